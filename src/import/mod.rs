@@ -1,0 +1,1 @@
+//! Outside formats into the nouns, a file a format.

@@ -1,0 +1,15 @@
+//! Exact Hadoop input splits, simulated YARN scheduling, and what to set.
+
+pub mod cluster;
+mod conf;
+mod dataset;
+mod error;
+mod history;
+mod import;
+mod ragged;
+mod random;
+mod report;
+pub mod units;
+
+pub use conf::{Engine, Format};
+pub use error::{Error, ErrorKind, Place, Result};

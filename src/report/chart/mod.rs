@@ -1,0 +1,158 @@
+//! Charts: what each kind shows, and its drawing as SVG and PNG.
+
+pub(crate) struct Chart {
+    /// The stem of its file names, such as `job-time`.
+    pub name: String,
+    pub title: String,
+    /// A line under the title. May be empty.
+    pub subtitle: String,
+    pub plot: Plot,
+}
+
+pub(crate) enum Plot {
+    Curves(Curves),
+    HeatMap(HeatMap),
+    Timeline(Timeline),
+    Bars(Bars),
+    Histogram(Histogram),
+}
+
+/// What numbers measure, which decides their ticks and labels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Unit {
+    Bytes,
+    Seconds,
+    Number,
+    /// From 0 to 1.
+    Share,
+}
+
+#[derive(Clone)]
+pub(crate) struct Axis {
+    pub label: String,
+    pub unit: Unit,
+    pub log: bool,
+    /// If not empty, the axis is not numeric: value `i` stands for `names[i]`.
+    pub names: Vec<String>,
+}
+
+/// Lines or dots against a shared axis.
+pub(crate) struct Curves {
+    pub x: Axis,
+    pub y: Axis,
+    pub series: Vec<Series>,
+    pub marks: Vec<Mark>,
+    pub guides: Vec<Guide>,
+}
+
+pub(crate) struct Series {
+    /// For the legend, which is drawn only when there are several series.
+    pub name: String,
+    /// Whether a line joins the points.
+    pub joined: bool,
+    pub points: Vec<Point>,
+}
+
+pub(crate) struct Point {
+    pub x: f64,
+    pub y: f64,
+    /// The confidence band's lower and upper edge here.
+    pub band: Option<(f64, f64)>,
+    /// Shown on hover.
+    pub tip: String,
+}
+
+/// A labelled point that stands out.
+pub(crate) struct Mark {
+    pub x: f64,
+    pub y: f64,
+    pub label: String,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Role {
+    Best,
+    Current,
+}
+
+/// A faint labelled line.
+pub(crate) enum Guide {
+    /// Such as a wave boundary.
+    Vertical(f64, String),
+    /// Such as a deadline.
+    Horizontal(f64, String),
+    /// Where y equals x.
+    Diagonal(String),
+}
+
+/// A value for each pair of two settings. Lower is better.
+pub(crate) struct HeatMap {
+    pub x_label: String,
+    pub y_label: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<String>,
+    pub unit: Unit,
+    /// Row after row.
+    pub cells: Vec<Cell>,
+}
+
+pub(crate) struct Cell {
+    /// `None` where the setting is refused.
+    pub value: Option<f64>,
+    pub role: Option<Role>,
+    pub tip: String,
+}
+
+/// The attempts of one run, of which there may be millions.
+pub(crate) struct Timeline {
+    /// Where the time axis ends, in seconds, so that two timelines can share a scale.
+    pub until: f64,
+    pub attempts: Vec<Stretch>,
+}
+
+pub(crate) struct Stretch {
+    pub node: u32,
+    pub start: f32,
+    pub end: f32,
+    pub shade: Shade,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Shade {
+    NodeLocal,
+    RackLocal,
+    OffRack,
+    Reduce,
+    /// Failed or killed.
+    Wasted,
+}
+
+/// Horizontal bars, each a stack of the same parts.
+pub(crate) struct Bars {
+    pub axis: Axis,
+    /// For the legend, which is drawn only when there are several parts.
+    pub parts: Vec<String>,
+    pub bars: Vec<Bar>,
+}
+
+pub(crate) struct Bar {
+    pub label: String,
+    /// One for each part.
+    pub values: Vec<f64>,
+    /// The confidence interval of the bar's total.
+    pub interval: Option<(f64, f64)>,
+}
+
+/// File sizes: each bin's share of the files beside its share of the bytes.
+pub(crate) struct Histogram {
+    pub bins: Vec<Bin>,
+}
+
+/// Files of at least `from` bytes and less than `to`.
+pub(crate) struct Bin {
+    pub from: u64,
+    pub to: u64,
+    pub files: u64,
+    pub bytes: u64,
+}

@@ -1,0 +1,116 @@
+//! Sizes and transfer rates.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{amount_and_unit, significant};
+use crate::{Error, Result};
+
+const BINARY: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+const DECIMAL: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
+
+/// A size in bytes. `MiB` and Hadoop's `m` are powers of 1024, and `MB` is powers of 1000.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Bytes(pub u64);
+
+impl Bytes {
+    /// So many mebibytes.
+    pub const fn mib(count: u64) -> Self {
+        Self(count << 20)
+    }
+
+    /// The shortest text that reads back as exactly this size.
+    pub fn exact(self) -> String {
+        let power = (self.0.trailing_zeros() as usize / 10).min(5);
+        if self.0 == 0 || power == 0 {
+            format!("{}B", self.0)
+        } else {
+            format!("{}{}", self.0 >> (10 * power), BINARY[power])
+        }
+    }
+}
+
+/// The bytes in one of `unit`, in any letter case.
+fn multiplier(unit: &str) -> Option<f64> {
+    let unit = unit.to_ascii_lowercase();
+    if matches!(unit.as_str(), "" | "b" | "byte" | "bytes") {
+        return Some(1.0);
+    }
+    let (prefix, rest) = unit.split_at_checked(1)?;
+    let power = "kmgtp".find(prefix)? as i32 + 1;
+    match rest {
+        "" | "i" | "ib" => Some(1024f64.powi(power)),
+        "b" => Some(1000f64.powi(power)),
+        _ => None,
+    }
+}
+
+/// `amount` in the largest of `units` that keeps it at one or more.
+fn scaled(amount: f64, step: f64, units: [&str; 6]) -> String {
+    let power = (0..5).take_while(|&power| amount >= step.powi(power + 1)).count();
+    format!("{} {}", significant(amount / step.powi(power as i32)), units[power])
+}
+
+impl FromStr for Bytes {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        if let Ok(exact @ 0..) = text.trim().trim_end_matches('B').parse::<i64>() {
+            return Ok(Self(exact as u64));
+        }
+        let (amount, unit) = amount_and_unit(text, "128MiB")?;
+        let unknown =
+            || Error::input(format!("`{text}` has no known unit of size; use B, KiB, MiB, GiB, TiB, MB or GB"));
+        let bytes = amount * multiplier(unit).ok_or_else(unknown)?;
+        if bytes >= i64::MAX as f64 {
+            return Err(Error::input(format!("`{text}` is more bytes than Hadoop can count")));
+        }
+        Ok(Self(bytes.round() as u64))
+    }
+}
+
+impl fmt::Display for Bytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&scaled(self.0 as f64, 1024.0, BINARY))
+    }
+}
+
+/// A speed in bytes a second, above zero.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Rate(pub f64);
+
+impl Rate {
+    /// Text that reads back as exactly this rate.
+    pub fn exact(self) -> String {
+        let megabytes = self.0 / 1e6;
+        if megabytes * 1e6 == self.0 { format!("{megabytes}MB/s") } else { format!("{}B/s", self.0) }
+    }
+}
+
+impl FromStr for Rate {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (amount, unit) = amount_and_unit(text, "50MB/s")?;
+        let unclear = || Error::input(format!("`{text}` has no clear unit of speed; write 50MB/s or 10Gbit/s"));
+        let size = unit.strip_suffix("/s").or(unit.strip_suffix("ps")).or(unit.is_empty().then_some(""));
+        let size = size.ok_or_else(unclear)?;
+        let in_bits = match size.to_ascii_lowercase().strip_suffix("bit") {
+            Some(prefix) => Some(format!("{prefix}b")),
+            // All in lower case, `mb/s` could be meant either way.
+            None if size.ends_with('b') && unit.ends_with("/s") && size == size.to_lowercase() => return Err(unclear()),
+            None => size.ends_with('b').then(|| size.to_owned()),
+        };
+        let each = in_bits.map_or_else(|| multiplier(size), |unit| multiplier(&unit).map(|bits| bits / 8.0));
+        match amount * each.ok_or_else(unclear)? {
+            rate if (1.0..=1e18).contains(&rate) => Ok(Self(rate)),
+            _ => Err(Error::input(format!("`{text}` is not a speed between 1B/s and 1000PB/s"))),
+        }
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{}/s", scaled(self.0, 1000.0, DECIMAL)))
+    }
+}
