@@ -6,9 +6,11 @@ mod dataset;
 mod error;
 mod history;
 mod import;
+mod job;
 mod ragged;
 mod random;
 mod report;
+pub mod split;
 pub mod units;
 
 pub use conf::{Engine, Format};

@@ -1,7 +1,55 @@
 //! Nodes, racks, and the containers that fit on them.
 
+mod containers;
+mod executors;
+mod queue;
 mod storage;
 mod topology;
 
+pub(crate) use containers::{Allotment, Containers, Resources, Yarn};
+pub(crate) use executors::{Executor, executors};
+pub(crate) use queue::{limit_queue, queue_limit};
 pub(crate) use storage::Storage;
 pub use topology::{Locality, NodeId, RackId, Topology};
+
+use crate::units::{Rate, Span};
+
+/// One machine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Node {
+    /// What it offers to containers: nothing, if it only stores data.
+    pub size: Resources,
+    pub disk: Rate,
+    pub nic: Rate,
+    /// How many times slower than usual it processes.
+    pub slowdown: f64,
+}
+
+/// The machines that a job runs on, and the storage that it reads.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Cluster {
+    pub topology: Topology,
+    /// In the topology's order.
+    pub nodes: Vec<Node>,
+    pub uplink: Rate,
+    /// The share of the memory that other jobs hold.
+    pub busy: f64,
+    pub storage: Storage,
+    /// One call to the NameNode, or one request to an object store.
+    pub latency: Span,
+    /// The speed of one stream from an object store.
+    pub stream: Rate,
+    /// Whether the hosts of the input's listing are these nodes, so that its blocks stay where they are.
+    pub holds_listed_blocks: bool,
+}
+
+impl Cluster {
+    /// How many nodes run containers.
+    pub fn workers(&self) -> usize {
+        self.nodes.iter().filter(|node| node.size.memory > 0).count()
+    }
+
+    pub fn total(&self) -> Resources {
+        self.nodes.iter().fold(Resources::NONE, |total, node| total + node.size)
+    }
+}

@@ -90,6 +90,10 @@ impl Topology {
         self.known_as.get(name).copied()
     }
 
+    pub(crate) fn find_rack(&self, name: &str) -> Option<RackId> {
+        self.rack_named.get(name).copied()
+    }
+
     pub(crate) fn node_count(&self) -> usize {
         self.hosts.len()
     }

@@ -125,11 +125,15 @@ impl Conf {
 
     /// Sets a property on splitsim's own account.
     pub fn put(&mut self, prop: Prop, value: impl ToString) {
-        self.set(prop.name(), &value.to_string(), Origin { place: Place::new("splitsim"), typed: false });
+        self.put_named(prop.name(), value);
     }
 
-    pub fn unset(&mut self, prop: Prop) {
-        self.settings.remove(prop.name());
+    pub fn put_named(&mut self, name: &str, value: impl ToString) {
+        self.set(name, &value.to_string(), Origin { place: Place::new("splitsim"), typed: false });
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(Prop) -> bool) {
+        self.settings.retain(|_, setting| keep(setting.prop));
     }
 
     /// Lays `later` over these.

@@ -100,6 +100,11 @@ impl Inventory {
         &self.replicas
     }
 
+    /// Whether any block's hosts are listed.
+    pub fn is_located(&self) -> bool {
+        !self.replicas.items().is_empty()
+    }
+
     /// A new inventory of these files, in this order.
     pub fn picked(&self, files: impl IntoIterator<Item = usize>) -> Result<Self> {
         let mut picked = Self { topology: self.topology.clone(), storage: self.storage, ..Self::default() };

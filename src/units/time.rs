@@ -21,6 +21,11 @@ impl Span {
     /// The shortest span that is not zero.
     pub(crate) const TICK: Self = Self(1);
 
+    /// So many microseconds.
+    pub const fn from_micros(micros: u64) -> Self {
+        Self(micros)
+    }
+
     /// So many milliseconds.
     pub const fn from_millis(millis: u64) -> Self {
         Self(millis.saturating_mul(1000))

@@ -1,0 +1,174 @@
+//! Which nodes hold each block: as listed, or else by HDFS's default placement.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use rand::RngExt;
+
+use super::{Dataset, Writer};
+use crate::cluster::{NodeId, Storage, Topology};
+use crate::ragged::Ragged;
+use crate::random::{Seed, Stream};
+
+/// The replicas of every block of a dataset.
+pub(crate) struct Placement<'a> {
+    pub topology: &'a Topology,
+    replicas: Cow<'a, Ragged<NodeId>>,
+}
+
+static NOWHERE: LazyLock<Topology> = LazyLock::new(|| {
+    let mut topology = Topology::default();
+    topology.add(Topology::NOWHERE, Topology::DEFAULT_RACK);
+    topology
+});
+
+impl<'a> Placement<'a> {
+    /// Keeps the listed replicas if `topology` holds them, and draws the rest.
+    pub fn new(dataset: &'a Dataset, topology: &'a Topology, holds_listed: bool, seed: Seed) -> Self {
+        let inventory = dataset.inventory();
+        if dataset.storage != Storage::Hdfs {
+            let mut replicas = Ragged::default();
+            (0..dataset.block_count()).for_each(|_| replicas.push_row([NodeId(0)]));
+            return Self { topology: &NOWHERE, replicas: Cow::Owned(replicas) };
+        }
+        if Self::is_fixed(dataset, holds_listed) {
+            return Self { topology, replicas: Cow::Borrowed(inventory.replicas()) };
+        }
+        let mut hdfs = Hdfs {
+            topology,
+            replicas: Ragged::with_capacity(dataset.block_count(), 3 * dataset.block_count()),
+            rng: seed.named("placement").stream(),
+        };
+        let loader = hdfs.any_node();
+        for file in dataset.files() {
+            let kind = dataset.kind(file);
+            let writer = match kind.traits.writer.unwrap_or_default() {
+                Writer::Outside => None,
+                Writer::Inside => Some(hdfs.any_node()),
+                Writer::OneNode => Some(loader),
+            };
+            let mut listed = holds_listed.then(|| inventory.blocks(file.index()));
+            for _ in dataset.blocks(file) {
+                match listed.as_mut().and_then(Iterator::next) {
+                    Some(replicas @ [_, ..]) => hdfs.replicas.push_row(replicas.iter().copied()),
+                    _ => hdfs.place(writer, kind.replication.into()),
+                }
+            }
+        }
+        Self { topology, replicas: Cow::Owned(hdfs.replicas) }
+    }
+
+    /// Whether every run has the same placement, since nothing is left to draw.
+    pub fn is_fixed(dataset: &Dataset, holds_listed: bool) -> bool {
+        let listed = dataset.inventory().replicas();
+        dataset.storage != Storage::Hdfs
+            || holds_listed && listed.len() == dataset.block_count() && listed.rows().all(|row| !row.is_empty())
+    }
+
+    #[inline]
+    pub fn of(&self, block: usize) -> &[NodeId] {
+        self.replicas.row(block)
+    }
+}
+
+/// `BlockPlacementPolicyDefault`, on nodes that are all in service and have room.
+struct Hdfs<'a> {
+    topology: &'a Topology,
+    replicas: Ragged<NodeId>,
+    rng: Stream,
+}
+
+impl Hdfs<'_> {
+    fn place(&mut self, writer: Option<NodeId>, replication: usize) {
+        let (topology, nodes) = (self.topology, self.topology.node_count());
+        let first = writer.unwrap_or_else(|| self.any_node());
+        self.replicas.push(first);
+        let wanted = replication.min(nodes);
+        if wanted >= 2 {
+            let (home, one_rack) = (topology.rack_of(first), topology.rack_count() == 1);
+            let second = self.draw(|node| if one_rack { node != first } else { topology.rack_of(node) != home });
+            self.replicas.push(second);
+            if wanted >= 3 {
+                let near = [topology.members(topology.rack_of(second)), topology.members(home)];
+                let third = match near.into_iter().find(|rack| rack.len() > 1) {
+                    Some(rack) => loop {
+                        let node = rack[self.rng.random_range(0..rack.len() as u32) as usize];
+                        if node != first && node != second {
+                            break node;
+                        }
+                    },
+                    None => self.draw(|node| node != first && node != second),
+                };
+                self.replicas.push(third);
+                (3..wanted).for_each(|_| self.place_further(wanted));
+            }
+        }
+        self.replicas.close_row();
+    }
+
+    /// A fourth or later replica goes to any node whose rack is under the cap, if there is one.
+    fn place_further(&mut self, wanted: usize) {
+        let (topology, racks) = (self.topology, self.topology.rack_count());
+        let cap = if racks == 1 { wanted } else { ((wanted - 1) / racks + 2).min(wanted - 1) };
+        let chosen = self.replicas.open_row().to_vec();
+        let eligible = |node: NodeId| {
+            let in_its_rack = chosen.iter().filter(|&&other| topology.rack_of(other) == topology.rack_of(node));
+            !chosen.contains(&node) && in_its_rack.count() < cap
+        };
+        if topology.nodes().any(eligible) {
+            let node = self.draw(eligible);
+            self.replicas.push(node);
+        }
+    }
+
+    #[inline]
+    fn any_node(&mut self) -> NodeId {
+        NodeId(self.rng.random_range(0..self.topology.node_count() as u32))
+    }
+
+    /// A uniform choice among the eligible nodes, of which there must be one.
+    #[inline]
+    fn draw(&mut self, eligible: impl Fn(NodeId) -> bool) -> NodeId {
+        loop {
+            let node = self.any_node();
+            if eligible(node) {
+                return node;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn placed(nodes: usize, racks: usize, replication: usize, writer: Option<NodeId>) -> (Topology, Ragged<NodeId>) {
+        let topology = Topology::dealt(nodes, racks);
+        let mut hdfs = Hdfs { topology: &topology, replicas: Ragged::default(), rng: Seed(1).stream() };
+        (0..2000).for_each(|_| hdfs.place(writer, replication));
+        let replicas = hdfs.replicas;
+        (topology, replicas)
+    }
+
+    #[test]
+    fn three_replicas_go_one_to_a_rack_and_two_to_another() {
+        let (topology, replicas) = placed(20, 4, 3, Some(NodeId(7)));
+        for block in replicas.rows() {
+            let racks: Vec<_> = block.iter().map(|&node| topology.rack_of(node)).collect();
+            assert!(block[0] == NodeId(7) && racks[0] != racks[1] && racks[1] == racks[2] && block[1] != block[2]);
+        }
+    }
+
+    #[test]
+    fn no_node_has_two_replicas_and_no_rack_passes_its_cap() {
+        for (nodes, racks, replication, cap) in [(2, 1, 3, 2), (3, 3, 3, 1), (3, 2, 3, 2), (30, 3, 10, 5), (5, 1, 4, 4)] {
+            let (topology, replicas) = placed(nodes, racks, replication, None);
+            for block in replicas.rows() {
+                let distinct: std::collections::BTreeSet<_> = block.iter().collect();
+                assert_eq!((block.len(), distinct.len()), (replication.min(nodes), replication.min(nodes)));
+                let in_rack = |rack| block.iter().filter(|&&node| topology.rack_of(node) == rack).count();
+                assert!(topology.racks_of(block).all(|rack| in_rack(rack) <= cap));
+            }
+        }
+    }
+}

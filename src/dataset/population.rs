@@ -1,0 +1,243 @@
+//! Synthetic files, drawn from a distribution of sizes.
+
+use rand::RngExt;
+use rand::distr::weighted::WeightedIndex;
+use rand_distr::{Distribution, LogNormal, Pareto};
+use serde::{Deserialize, Serialize};
+
+use super::{Inventory, Layout, Traits, Writer};
+use crate::random::{Seed, Stream};
+use crate::units::{Bytes, grouped};
+use crate::{Error, Result};
+
+/// Files of one directory whose sizes follow one distribution.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Group {
+    pub path: Option<String>,
+    #[serde(default = "one")]
+    pub count: usize,
+    #[serde(with = "size_or_table")]
+    pub size: Sizes,
+    pub suffix: Option<String>,
+    /// Spreads the files evenly over this many `p=N` directories.
+    pub partitions: Option<usize>,
+    pub block_size: Option<Bytes>,
+    pub replication: Option<u16>,
+    pub writer: Option<Writer>,
+    pub compression: Option<f64>,
+    pub line_length: Option<Bytes>,
+}
+
+fn one() -> usize {
+    1
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub(crate) enum Sizes {
+    Fixed(Bytes),
+    /// These sizes in turn.
+    List(Vec<Bytes>),
+    Uniform { min: Bytes, max: Bytes },
+    Lognormal { median: Bytes, sigma: f64, max: Option<Bytes> },
+    Pareto { min: Bytes, #[serde(alias = "alpha")] shape: f64, max: Option<Bytes> },
+    Histogram(Vec<Bin>),
+}
+
+/// Sizes are uniform from `min`, or else the end of the bin before, to `max`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Bin {
+    min: Option<Bytes>,
+    max: Bytes,
+    weight: f64,
+}
+
+/// A fixed size stands bare in a scenario, and any other distribution as a table.
+mod size_or_table {
+    use serde::de::{Deserialize, Deserializer, Error, IntoDeserializer, MapAccess, Visitor, value};
+    use serde::{Serialize, Serializer};
+
+    use super::{Bytes, Sizes};
+
+    pub fn serialize<S: Serializer>(sizes: &Sizes, serializer: S) -> Result<S::Ok, S::Error> {
+        match sizes {
+            Sizes::Fixed(size) => size.serialize(serializer),
+            other => other.serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Sizes, D::Error> {
+        deserializer.deserialize_any(Either)
+    }
+
+    struct Either;
+
+    impl<'de> Visitor<'de> for Either {
+        type Value = Sizes;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str(r#"a size such as "10MiB", or { lognormal = { median = "2MiB", sigma = 1.5 } }"#)
+        }
+
+        fn visit_str<E: Error>(self, text: &str) -> Result<Sizes, E> {
+            Bytes::deserialize(text.into_deserializer()).map(Sizes::Fixed)
+        }
+
+        fn visit_i64<E: Error>(self, bytes: i64) -> Result<Sizes, E> {
+            self.visit_str(&bytes.to_string())
+        }
+
+        fn visit_map<M: MapAccess<'de>>(self, table: M) -> Result<Sizes, M::Error> {
+            Sizes::deserialize(value::MapAccessDeserializer::new(table))
+        }
+    }
+}
+
+type Sampler<'a> = Box<dyn FnMut(&mut Stream) -> u64 + 'a>;
+
+impl Sizes {
+    fn sampler(&self) -> Option<Sampler<'_>> {
+        let capped = |size: f64, max: Option<Bytes>| (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)));
+        Some(match *self {
+            Self::Fixed(size) => Box::new(move |_| size.0),
+            Self::List(ref sizes) if !sizes.is_empty() => {
+                let mut sizes = sizes.iter().cycle();
+                Box::new(move |_| sizes.next().map_or(0, |size| size.0))
+            }
+            Self::Uniform { min, max } if min <= max => Box::new(move |rng| rng.random_range(min.0..=max.0)),
+            Self::Lognormal { median, sigma, max } if median.0 > 0 && sigma >= 0.0 => {
+                let sizes = LogNormal::new((median.0 as f64).ln(), sigma).ok()?;
+                Box::new(move |rng| capped(sizes.sample(rng), max))
+            }
+            Self::Pareto { min, shape, max } => {
+                let sizes = Pareto::new(min.0 as f64, shape).ok()?;
+                Box::new(move |rng| capped(sizes.sample(rng), max))
+            }
+            Self::Histogram(ref bins) => {
+                let starts = [Bytes(0)].into_iter().chain(bins.iter().map(|bin| bin.max));
+                let ranges: Vec<_> = bins.iter().zip(starts).map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0).collect();
+                let picks = WeightedIndex::new(bins.iter().map(|bin| bin.weight)).ok()?;
+                if ranges.iter().any(|range| range.is_empty()) {
+                    return None;
+                }
+                Box::new(move |rng| {
+                    let bin = picks.sample(rng);
+                    rng.random_range(ranges[bin].clone())
+                })
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl Group {
+    /// `count` files in `/input`, with nothing else said of them.
+    pub fn new(count: usize, size: Sizes) -> Self {
+        Self {
+            path: None,
+            count,
+            size,
+            suffix: None,
+            partitions: None,
+            block_size: None,
+            replication: None,
+            writer: None,
+            compression: None,
+            line_length: None,
+        }
+    }
+
+    /// A suffix makes generated files unsplittable, but only `compression` makes them hold more than their size.
+    pub(super) fn traits(&self) -> Traits {
+        Traits { compression: self.compression.or(Some(1.0)), line_length: self.line_length, writer: self.writer, ..Traits::default() }
+    }
+
+    /// Checks the distribution without drawing from it.
+    pub fn check(&self) -> Result<Sampler<'_>> {
+        self.size.sampler().ok_or_else(|| {
+            Error::input("these file sizes are no distribution")
+                .remedy("keep min at or below max, bins in rising order, and median, shape and weights above zero")
+        })
+    }
+}
+
+/// Draws every group's files. Each group has its own stream, so adding one leaves the others as they are.
+pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
+    let count = groups.iter().fold(0usize, |count, group| count.saturating_add(group.count));
+    if count > Inventory::MAX_FILES {
+        let (count, limit) = (grouped(count as u64), grouped(Inventory::MAX_FILES as u64));
+        return Err(Error::refused(format!("the scenario has {count} files, past the limit of {limit}"))
+            .remedy("lower `count`, and the cluster's size with it"));
+    }
+    let mut inventory = Inventory::default();
+    for (index, group) in groups.iter().enumerate() {
+        let (mut draw, mut rng) = (group.check()?, seed.named("files").nth(index as u64).stream());
+        let layout = Layout { block_size: group.block_size.map(|size| size.0), replication: group.replication };
+        let directory = group.path.as_deref().unwrap_or("/input").trim_end_matches('/');
+        // Numbering goes on from earlier groups in the same directory, so that no path repeats.
+        let first: usize = groups[..index].iter().filter(|other| other.path == group.path).map(|other| other.count).sum();
+        let digits = (first + group.count).to_string().len().max(5);
+        let mut path = String::new();
+        for file in 0..group.count {
+            path.clear();
+            path.push_str(directory);
+            if let Some(partitions) = group.partitions {
+                path.push_str("/p=");
+                push_digits(&mut path, file * partitions.min(group.count) / group.count, partitions.to_string().len());
+            }
+            path.push_str("/part-");
+            push_digits(&mut path, first + file, digits);
+            path.push_str(group.suffix.as_deref().unwrap_or(""));
+            inventory.push(&path, draw(&mut rng), layout)?;
+        }
+    }
+    Ok(inventory)
+}
+
+/// Several times faster than `write!`, which would be most of the cost of generating a file.
+fn push_digits(text: &mut String, mut number: usize, width: usize) {
+    let mut digits = [b'0'; 20];
+    for digit in digits[..width].iter_mut().rev() {
+        *digit += (number % 10) as u8;
+        number /= 10;
+    }
+    text.extend(digits[..width].iter().map(|&digit| char::from(digit)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sorted_sizes(size: &str) -> Vec<u64> {
+        let group: Group = toml::from_str(&format!("count = 20_000\nsize = {size}")).unwrap();
+        let inventory = generate(&[group], Seed(1)).unwrap();
+        let mut sizes: Vec<_> = (0..inventory.len()).map(|file| inventory.size(file)).collect();
+        sizes.sort_unstable();
+        sizes
+    }
+
+    #[test]
+    fn each_distribution_has_its_quantiles() {
+        for (size, lower_quartile, median) in [
+            ("1000", 1000.0, 1000.0),
+            ("{ uniform = { min = 1000, max = 5000 } }", 2000.0, 3000.0),
+            ("{ lognormal = { median = 1000, sigma = 1.0 } }", 509.4, 1000.0),
+            ("{ pareto = { min = 1000, shape = 2.0 } }", 1154.7, 1414.2),
+            ("{ histogram = [{ max = 1000, weight = 3 }, { max = 9000, weight = 1 }] }", 333.3, 666.7),
+        ] {
+            let sizes = sorted_sizes(size);
+            assert!((sizes[5_000] as f64 / lower_quartile - 1.0).abs() < 0.04, "{size}");
+            assert!((sizes[10_000] as f64 / median - 1.0).abs() < 0.04, "{size}");
+        }
+    }
+
+    #[test]
+    fn a_new_group_leaves_the_others_alone() {
+        let group = Group::new(50, Sizes::Uniform { min: Bytes(1), max: Bytes(1 << 30) });
+        let (alone, both) = (generate(std::slice::from_ref(&group), Seed(3)), generate(&[group.clone(), group], Seed(3)));
+        assert_eq!(both.as_ref().unwrap().picked(0..50), alone);
+        assert_eq!(both.unwrap().path(50), "/input/part-00050");
+    }
+}
