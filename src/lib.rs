@@ -10,6 +10,7 @@ mod job;
 mod ragged;
 mod random;
 mod report;
+mod sim;
 pub mod split;
 pub mod units;
 

@@ -94,7 +94,13 @@ impl Yarn {
         } else {
             minimum
         };
-        Ok(Self { fair, counts_cores, minimum, step, maximum: pair(Prop::MaxAllocationMemory, Prop::MaxAllocationCores)? })
+        Ok(Self {
+            fair,
+            counts_cores,
+            minimum,
+            step,
+            maximum: pair(Prop::MaxAllocationMemory, Prop::MaxAllocationCores)?,
+        })
     }
 
     /// The container that `request` gets.
@@ -102,7 +108,8 @@ impl Yarn {
         let round = |amount: u64, least: u64, step: u64| amount.max(least).next_multiple_of(step.max(1));
         let cores = round(request.cores, self.minimum.cores, self.step.cores);
         Resources {
-            memory: round(request.memory, self.minimum.memory, self.step.memory).min(self.maximum.memory.max(request.memory)),
+            memory: round(request.memory, self.minimum.memory, self.step.memory)
+                .min(self.maximum.memory.max(request.memory)),
             cores: if self.counts_cores { cores.min(self.maximum.cores.max(request.cores)) } else { 0 },
         }
     }
@@ -143,8 +150,15 @@ impl Containers {
             Ok(Resources { memory: memory.unwrap_or(1024), cores: first(cores)?.unwrap_or(1) })
         };
         if engine == Engine::Tez {
-            let map = sized(first(&[Prop::TezContainerMemory, Prop::MapMemory])?, &[Prop::TezContainerCores, Prop::MapCores])?;
-            return Ok(Self { master: sized(first(&[Prop::TezMasterMemory, Prop::MasterMemory])?, &[])?, map, reduce: map });
+            let map = sized(
+                first(&[Prop::TezContainerMemory, Prop::MapMemory])?,
+                &[Prop::TezContainerCores, Prop::MapCores],
+            )?;
+            return Ok(Self {
+                master: sized(first(&[Prop::TezMasterMemory, Prop::MasterMemory])?, &[])?,
+                map,
+                reduce: map,
+            });
         }
         let task = |memory: [Prop; 2], heap: Prop, cores: Prop| {
             let ratio = conf.float(Prop::HeapRatio)?.clamp(0.01, 1.0) as f32;

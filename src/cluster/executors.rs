@@ -25,7 +25,8 @@ pub(crate) fn executors(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>>
     let dynamic = conf.flag(Prop::SparkDynamicAllocation);
     let wanted = conf.positive(if dynamic { Prop::SparkMaxExecutors } else { Prop::SparkExecutors })?;
     let shaped = [Prop::SparkExecutorCores, Prop::SparkExecutorMemory].iter().any(|&prop| conf.setting(prop).is_some());
-    let executors = if wanted.is_none() && !shaped { one_a_node(conf, cluster)? } else { fitted(conf, cluster, wanted)? };
+    let executors =
+        if wanted.is_none() && !shaped { one_a_node(conf, cluster)? } else { fitted(conf, cluster, wanted)? };
     if executors.is_empty() {
         return Err(Error::refused("no executor fits in what the queue and other jobs leave of the cluster")
             .remedy("lower spark.executor.memory or `cluster.busy`, or use a larger queue"));

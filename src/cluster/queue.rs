@@ -67,7 +67,8 @@ impl Queues<'_> {
         };
         let name = self.conf.text(named_by);
         let props = if fair { &QUEUE_PROPS[4..] } else { &QUEUE_PROPS[1..4] };
-        let mut known: Vec<_> = props.iter().flat_map(|&prop| self.conf.of_queues(prop)).map(|(path, _)| path).collect();
+        let mut known: Vec<_> =
+            props.iter().flat_map(|&prop| self.conf.of_queues(prop)).map(|(path, _)| path).collect();
         known.sort_unstable();
         known.dedup();
         known.retain(|&path| path != "root");
@@ -76,10 +77,11 @@ impl Queues<'_> {
             // FairScheduler makes a queue when a job names it.
             None if fair => Ok(Some(format!("root.{}", name.trim_start_matches("root.")))),
             None if known.is_empty() => Ok(None),
-            None => Err(self
-                .conf
-                .refusal(named_by, "names no queue of this cluster")
-                .remedy(format!("set {} to one of {}", named_by.name(), known.join(", ")))),
+            None => Err(self.conf.refusal(named_by, "names no queue of this cluster").remedy(format!(
+                "set {} to one of {}",
+                named_by.name(),
+                known.join(", ")
+            ))),
         }
     }
 

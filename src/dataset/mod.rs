@@ -62,11 +62,18 @@ pub(crate) struct Dataset {
 
 impl Dataset {
     /// `groups` are those that generated `inventory`, if any did. Of the `traits` that match a file, later ones win.
-    pub fn new(inventory: Arc<Inventory>, groups: &[Group], traits: &[Traits], conf: &Conf, storage: Storage) -> Result<Self> {
+    pub fn new(
+        inventory: Arc<Inventory>,
+        groups: &[Group],
+        traits: &[Traits],
+        conf: &Conf,
+        storage: Storage,
+    ) -> Result<Self> {
         let default_block = conf.required(storage.block_size())?;
         let default_replication = conf.required(Prop::Replication)?.min(512) as u16;
         let knows_lzo = conf.text(Prop::Codecs).contains("Lzop");
-        let matchers = traits.iter().map(|traits| glob(traits.pattern.as_deref().unwrap_or("**"))).collect::<Result<Vec<_>>>()?;
+        let matchers =
+            traits.iter().map(|traits| glob(traits.pattern.as_deref().unwrap_or("**"))).collect::<Result<Vec<_>>>()?;
         let mut group_of = groups.iter().enumerate().flat_map(|(index, group)| std::iter::repeat_n(index, group.count));
 
         let mut keys = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();

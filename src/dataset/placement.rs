@@ -161,7 +161,8 @@ mod tests {
 
     #[test]
     fn no_node_has_two_replicas_and_no_rack_passes_its_cap() {
-        for (nodes, racks, replication, cap) in [(2, 1, 3, 2), (3, 3, 3, 1), (3, 2, 3, 2), (30, 3, 10, 5), (5, 1, 4, 4)] {
+        for (nodes, racks, replication, cap) in [(2, 1, 3, 2), (3, 3, 3, 1), (3, 2, 3, 2), (30, 3, 10, 5), (5, 1, 4, 4)]
+        {
             let (topology, replicas) = placed(nodes, racks, replication, None);
             for block in replicas.rows() {
                 let distinct: std::collections::BTreeSet<_> = block.iter().collect();

@@ -39,9 +39,21 @@ pub(crate) enum Sizes {
     Fixed(Bytes),
     /// These sizes in turn.
     List(Vec<Bytes>),
-    Uniform { min: Bytes, max: Bytes },
-    Lognormal { median: Bytes, sigma: f64, max: Option<Bytes> },
-    Pareto { min: Bytes, #[serde(alias = "alpha")] shape: f64, max: Option<Bytes> },
+    Uniform {
+        min: Bytes,
+        max: Bytes,
+    },
+    Lognormal {
+        median: Bytes,
+        sigma: f64,
+        max: Option<Bytes>,
+    },
+    Pareto {
+        min: Bytes,
+        #[serde(alias = "alpha")]
+        shape: f64,
+        max: Option<Bytes>,
+    },
     Histogram(Vec<Bin>),
 }
 
@@ -99,7 +111,8 @@ type Sampler<'a> = Box<dyn FnMut(&mut Stream) -> u64 + 'a>;
 
 impl Sizes {
     fn sampler(&self) -> Option<Sampler<'_>> {
-        let capped = |size: f64, max: Option<Bytes>| (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)));
+        let capped =
+            |size: f64, max: Option<Bytes>| (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)));
         Some(match *self {
             Self::Fixed(size) => Box::new(move |_| size.0),
             Self::List(ref sizes) if !sizes.is_empty() => {
@@ -117,7 +130,8 @@ impl Sizes {
             }
             Self::Histogram(ref bins) => {
                 let starts = [Bytes(0)].into_iter().chain(bins.iter().map(|bin| bin.max));
-                let ranges: Vec<_> = bins.iter().zip(starts).map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0).collect();
+                let ranges: Vec<_> =
+                    bins.iter().zip(starts).map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0).collect();
                 let picks = WeightedIndex::new(bins.iter().map(|bin| bin.weight)).ok()?;
                 if ranges.iter().any(|range| range.is_empty()) {
                     return None;
@@ -151,7 +165,12 @@ impl Group {
 
     /// A suffix makes generated files unsplittable, but only `compression` makes them hold more than their size.
     pub(super) fn traits(&self) -> Traits {
-        Traits { compression: self.compression.or(Some(1.0)), line_length: self.line_length, writer: self.writer, ..Traits::default() }
+        Traits {
+            compression: self.compression.or(Some(1.0)),
+            line_length: self.line_length,
+            writer: self.writer,
+            ..Traits::default()
+        }
     }
 
     /// Checks the distribution without drawing from it.
@@ -177,7 +196,8 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
         let layout = Layout { block_size: group.block_size.map(|size| size.0), replication: group.replication };
         let directory = group.path.as_deref().unwrap_or("/input").trim_end_matches('/');
         // Numbering goes on from earlier groups in the same directory, so that no path repeats.
-        let first: usize = groups[..index].iter().filter(|other| other.path == group.path).map(|other| other.count).sum();
+        let first: usize =
+            groups[..index].iter().filter(|other| other.path == group.path).map(|other| other.count).sum();
         let digits = (first + group.count).to_string().len().max(5);
         let mut path = String::new();
         for file in 0..group.count {
@@ -236,7 +256,8 @@ mod tests {
     #[test]
     fn a_new_group_leaves_the_others_alone() {
         let group = Group::new(50, Sizes::Uniform { min: Bytes(1), max: Bytes(1 << 30) });
-        let (alone, both) = (generate(std::slice::from_ref(&group), Seed(3)), generate(&[group.clone(), group], Seed(3)));
+        let (alone, both) =
+            (generate(std::slice::from_ref(&group), Seed(3)), generate(&[group.clone(), group], Seed(3)));
         assert_eq!(both.as_ref().unwrap().picked(0..50), alone);
         assert_eq!(both.unwrap().path(50), "/input/part-00050");
     }

@@ -123,7 +123,9 @@ impl<'a> Root<'a> {
             false => (bare(path), bare(self.literal)),
         };
         match whole.strip_prefix(wanted) {
-            Some(below) if wanted.is_empty() || below.is_empty() || below.starts_with('/') => Some(path.len() - below.len()),
+            Some(below) if wanted.is_empty() || below.is_empty() || below.starts_with('/') => {
+                Some(path.len() - below.len())
+            }
             _ => {
                 let (pattern, parent) = (self.pattern.as_ref()?, parent_of(path));
                 let hit = |end: usize| pattern.is_match(&path[..end]).then(|| parent_of(&path[..end]).len());

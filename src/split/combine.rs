@@ -26,8 +26,12 @@ impl Limits {
                 && low > high
             {
                 let short = |prop: Prop| prop.name().trim_start_matches("mapreduce.input.fileinputformat.split.");
-                return Err(Error::refused(format!("Hadoop refuses {} {low} above {} {high}", short(lower), short(upper)))
-                    .remedy(format!("set {} to at most {high}, or raise {}", lower.name(), upper.name())));
+                return Err(Error::refused(format!(
+                    "Hadoop refuses {} {low} above {} {high}",
+                    short(lower),
+                    short(upper)
+                ))
+                .remedy(format!("set {} to at most {high}, or raise {}", lower.name(), upper.name())));
             }
         }
         Ok(Self { max: read(MaxSize)?, per_node: read(MinSizePerNode)?, per_rack: read(MinSizePerRack)? })
@@ -64,7 +68,8 @@ impl Limits {
             ),
             None => format!("maxsize is unset, so nothing ends a split while {files} fill it"),
         });
-        let least = |limit: Option<u64>| limit.map_or(String::new(), |least| format!(" (short ones from {least} bytes)"));
+        let least =
+            |limit: Option<u64>| limit.map_or(String::new(), |least| format!(" (short ones from {least} bytes)"));
         splits.explain(format!("node pass: {}{}", counted(by_node, "split"), least(self.per_node)));
         splits.explain(format!("rack pass: {}{}", counted(by_rack, "split"), least(self.per_rack)));
         splits.explain(format!("overflow: {}", counted(overflow, "split")));
@@ -178,7 +183,8 @@ impl Combiner<'_> {
         let first_empty = pool.replicas.iter().position(|replicas| replicas.is_empty());
         racks.extend(first_empty.map(|chunk| (Some((chunk, None)), self.default_rack())));
         racks.sort();
-        let mut racks: Vec<_> = racks.into_iter().map(|(_, rack)| rack).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        let mut racks: Vec<_> =
+            racks.into_iter().map(|(_, rack)| rack).collect::<indexmap::IndexSet<_>>().into_iter().collect();
         for &node in &nodes {
             let met = &mut self.hosts_met[topology.rack_of(node).index()];
             if topology.rack_name(topology.rack_of(node)) != Topology::DEFAULT_RACK && !met.contains(&node) {
@@ -242,7 +248,8 @@ impl Combiner<'_> {
         while !overflow.is_empty() {
             pool.fill(&mut overflow, self.limits.max.unwrap_or(u64::MAX), &mut fill);
             let racks = fill.iter().flat_map(|&chunk| self.racks_of(pool, chunk as usize, default_rack));
-            let mut racks: Vec<_> = racks.collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>().into_iter().collect();
+            let mut racks: Vec<_> =
+                racks.collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>().into_iter().collect();
             sort_as_hash_map(&mut racks, |rack| rack_name(self.input.topology(), rack));
             let hosts = self.hosts_of(&racks);
             self.splits.push(pool.chunks_of(&fill), hosts);

@@ -84,8 +84,11 @@ impl InputFormat for Hive {
         let (limits, apart) = match (&self.way, partitions.nested().next()) {
             (&Way::Combined { limits, apart }, _) => (limits, apart),
             (Way::Cut(_), Some(file)) if !self.recursive => {
-                return Err(Error::refused(format!("Hive refuses `{}`, which is below its partition", input.path(file)))
-                    .remedy(format!("set {}=true", Prop::Recursive.name())));
+                return Err(Error::refused(format!(
+                    "Hive refuses `{}`, which is below its partition",
+                    input.path(file)
+                ))
+                .remedy(format!("set {}=true", Prop::Recursive.name())));
             }
             (Way::Cut(old), _) => return partitions.cut(input, old.min, old.maps),
         };

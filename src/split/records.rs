@@ -39,7 +39,10 @@ pub(crate) fn read_records(
     let delimiter = match format {
         Format::Text | Format::Combine | Format::MapredText => conf.text(Prop::RecordDelimiter).as_bytes(),
         Format::KeyValue | Format::NLine => &[],
-        _ => return Err(Error::input(format!("`{format}` has rows, not keys and values")).remedy("use text, key-value or nline")),
+        _ => {
+            return Err(Error::input(format!("`{format}` has rows, not keys and values"))
+                .remedy("use text, key-value or nline"));
+        }
     };
     // Hadoop keeps only the low byte of the separator's first character.
     let separator = conf.text(Prop::KeyValueSeparator).encode_utf16().next().map_or(b'\t', |unit| unit as u8);

@@ -23,7 +23,8 @@ pub(crate) struct Spark {
 impl Spark {
     /// `cores` gives the executors' total, and is called only where no property sets the parallelism.
     pub fn new(conf: &Conf, cores: impl FnOnce() -> Result<u64>) -> Result<Self> {
-        let set_by = [Prop::SparkMinPartitions, Prop::SparkParallelism].into_iter().find(|&prop| conf.setting(prop).is_some());
+        let set_by =
+            [Prop::SparkMinPartitions, Prop::SparkParallelism].into_iter().find(|&prop| conf.setting(prop).is_some());
         Ok(Self {
             max: conf.required(Prop::SparkMaxPartitionBytes)?,
             open: conf.positive(Prop::SparkOpenCost)?.unwrap_or(0),
@@ -62,10 +63,15 @@ impl InputFormat for Spark {
         let target = self.max.min(self.open.max(per_core)).max(1);
 
         let step_of = |file| if input.is_splittable(file) { target } else { input.size(file) };
-        let mut pieces = Vec::with_capacity(check_count(files.clone().map(|file| input.size(file).div_ceil(step_of(file))).sum())?);
+        let mut pieces =
+            Vec::with_capacity(check_count(files.clone().map(|file| input.size(file).div_ceil(step_of(file))).sum())?);
         for file in files {
             let (size, step) = (input.size(file), step_of(file));
-            pieces.extend((0..size).step_by(step as usize).map(|offset| Chunk { file, offset, length: step.min(size - offset) }));
+            pieces.extend((0..size).step_by(step as usize).map(|offset| Chunk {
+                file,
+                offset,
+                length: step.min(size - offset),
+            }));
         }
         pieces.sort_unstable_by_key(|piece| (Reverse(piece.length), piece.file, piece.offset));
 
@@ -88,13 +94,21 @@ impl InputFormat for Spark {
             self.max,
             exactly(target)
         ));
-        splits.explain(format!("{}, each charged the open cost, pack into {}", counted(pieces.len(), "piece"), counted(ends.len(), "partition")));
+        splits.explain(format!(
+            "{}, each charged the open cost, pack into {}",
+            counted(pieces.len(), "piece"),
+            counted(ends.len(), "partition")
+        ));
         if let Some(most) = self.max_partitions.filter(|&most| ends.len() as u64 > most) {
             let target = self.charged(input, pieces.len()).div_ceil(most);
             ends = self.pack(&pieces, target);
-            splits.explain(format!("that is above maxPartitionNum {most}, so they are packed again, to {}", exactly(target)));
+            splits.explain(format!(
+                "that is above maxPartitionNum {most}, so they are packed again, to {}",
+                exactly(target)
+            ));
         }
-        let (mut start, mut holders) = (0, Holders { bytes: vec![0; input.topology().node_count()], hosts: Vec::new() });
+        let (mut start, mut holders) =
+            (0, Holders { bytes: vec![0; input.topology().node_count()], hosts: Vec::new() });
         for end in ends {
             splits.push(pieces[start..end].iter().copied(), holders.best(input, &pieces[start..end]));
             start = end;

@@ -62,13 +62,20 @@ impl Metadata {
 }
 
 /// How long listing the input and cutting it into `chunks` takes.
-pub(crate) fn planning_time(dataset: &Dataset, chunks: usize, format: Format, cluster: &Cluster, conf: &Conf) -> Result<Span> {
+pub(crate) fn planning_time(
+    dataset: &Dataset,
+    chunks: usize,
+    format: Format,
+    cluster: &Cluster,
+    conf: &Conf,
+) -> Result<Span> {
     const OBJECTS_IN_A_PAGE: u64 = 1000;
     let (files, directories) = (dataset.len() as u64, dataset.directory_count() as u64);
     let pages = match dataset.storage {
         // A page of a listing with locations ends early, once it has as many replicas as it may have entries.
         Storage::Hdfs => {
-            let replicas = |file| (dataset.blocks(file).len() as u64 * u64::from(dataset.kind(file).replication)).max(1);
+            let replicas =
+                |file| (dataset.blocks(file).len() as u64 * u64::from(dataset.kind(file).replication)).max(1);
             dataset.files().map(replicas).sum::<u64>() / conf.required(Prop::ListingLimit)?
         }
         _ => files / OBJECTS_IN_A_PAGE,

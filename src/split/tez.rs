@@ -74,7 +74,8 @@ impl Tez {
         }
         let (min, max) = (self.min as u64, self.max as u64);
         let want = ((self.slots() as f32 * self.waves * bytes as f32 / bytes as f32) as u64).clamp(1, i32::MAX as u64);
-        let aim = format!("{} slots x {} waves = {want} groups of {}", self.slots(), self.waves, exactly(weight / want));
+        let aim =
+            format!("{} slots x {} waves = {want} groups of {}", self.slots(), self.waves, exactly(weight / want));
         let bound = |side, limit: u64| {
             let want = weight / limit + 1;
             (want, format!("{aim}, {side} {}, which decides: aim for {want}", exactly(limit)))
@@ -90,7 +91,8 @@ impl Tez {
 impl InputFormat for Tez {
     fn split(&self, input: Input) -> Result<Splits> {
         let slots = self.slots();
-        let maps = if self.hive < Release(4, 0) { (slots as f32 * self.waves) as u64 } else { slots * self.waves as u64 };
+        let maps =
+            if self.hive < Release(4, 0) { (slots as f32 * self.waves) as u64 } else { slots * self.waves as u64 };
         let cut = Partitions::of(input.dataset).cut(input, self.piece_min, maps)?;
         let mut pieces = Pieces { input, order: (0..cut.len() as u32).collect(), cut: &cut, hive: self.hive };
         if self.hive >= Release(2, 0) {
@@ -113,7 +115,10 @@ impl InputFormat for Tez {
         splits.explain(reason);
         if want >= cut.len() as u64 {
             splits.explain("there are no more pieces than that, so each is a split");
-            pieces.order.iter().for_each(|&piece| splits.push(pieces.chunks(&[piece]), pieces.hosts(piece).iter().copied()));
+            pieces
+                .order
+                .iter()
+                .for_each(|&piece| splits.push(pieces.chunks(&[piece]), pieces.hosts(piece).iter().copied()));
         } else if self.by_length || self.by_count {
             self.group(&pieces, Quota { weight: weight / want, count: cut.len() as u64 / want }, &mut splits);
         } else {
@@ -136,14 +141,20 @@ impl Tez {
             splits.push(pieces.chunks(group), node_at(place));
         });
         let by_nodes = splits.len();
-        splits.explain(format!("groups of up to {} on one node: {}", exactly(quota.weight), counted(by_nodes, "split")));
+        splits.explain(format!(
+            "groups of up to {} on one node: {}",
+            exactly(quota.weight),
+            counted(by_nodes, "split")
+        ));
         if !claimed.contains(&false) {
             return;
         }
-        let reduced = |amount: u64| Some((amount as f32 * self.rack_reduction) as u64).filter(|&less| less > 0).unwrap_or(amount);
+        let reduced =
+            |amount: u64| Some((amount as f32 * self.rack_reduction) as u64).filter(|&less| less > 0).unwrap_or(amount);
         quota = Quota { weight: reduced(quota.weight), count: reduced(quota.count) };
         let rack_at = |place: usize| (place < topology.rack_count()).then_some(RackId(place as u32));
-        let by_rack = pieces.lists(topology.rack_count(), &claimed, |hosts| topology.racks_of(hosts).map(RackId::index));
+        let by_rack =
+            pieces.lists(topology.rack_count(), &claimed, |hosts| topology.racks_of(hosts).map(RackId::index));
         let lists = turns(&by_rack, |place| rack_at(place).map(|rack| topology.rack_name(rack)));
         self.rounds(pieces, lists, (quota, few, false), &mut claimed, |place, group| {
             let hosts: indexmap::IndexSet<_> = group.iter().flat_map(|&piece| pieces.hosts(piece)).copied().collect();
@@ -228,7 +239,12 @@ impl<'a> Pieces<'a> {
     }
 
     /// The unclaimed pieces under each of `count` places, and last those with no host.
-    fn lists<P: Iterator<Item = usize>>(&self, count: usize, claimed: &[bool], places: impl Fn(&'a [NodeId]) -> P) -> Ragged<u32> {
+    fn lists<P: Iterator<Item = usize>>(
+        &self,
+        count: usize,
+        claimed: &[bool],
+        places: impl Fn(&'a [NodeId]) -> P,
+    ) -> Ragged<u32> {
         Ragged::grouped(count + 1, |lists| {
             for &piece in self.order.iter().filter(|&&piece| !claimed[piece as usize]) {
                 match self.hosts(piece) {

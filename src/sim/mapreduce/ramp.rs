@@ -1,0 +1,130 @@
+//! When reduces are asked for, and when they must make room for maps.
+
+use crate::Result;
+use crate::cluster::Containers;
+use crate::conf::{Conf, Prop};
+use crate::units::{Instant, Span};
+
+/// What the ApplicationMaster knows on one heartbeat.
+pub(super) struct Census {
+    pub maps: usize,
+    pub done_maps: usize,
+    pub waiting_maps: usize,
+    pub assigned_maps: usize,
+    pub pending_reduces: usize,
+    pub asked_reduces: usize,
+    pub assigned_reduces: usize,
+    pub headroom: u64,
+}
+
+impl Census {
+    /// Whether maps wait while only reduces hold containers.
+    pub fn maps_starve(&self) -> bool {
+        self.waiting_maps > 0 && self.assigned_maps == 0 && self.assigned_reduces > 0
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Plan {
+    Keep,
+    Ask(usize),
+    Withdraw(usize),
+    /// Withdraw every ask, and kill so many.
+    Preempt(usize),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Ramp {
+    /// As asked for, before YARN rounds them.
+    map_memory: u64,
+    reduce_memory: u64,
+    slowstart: f32,
+    ramp_up_limit: f64,
+    preemption_limit: f64,
+    preempt_delay: Span,
+    unconditional_delay: Option<Span>,
+    maps_wait_since: Option<Instant>,
+}
+
+impl Ramp {
+    pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
+        let seconds = |prop| -> Result<_> {
+            Ok(u64::try_from(conf.whole(prop)?).ok().map(|secs| Span::from_millis(secs * 1000)))
+        };
+        Ok(Self {
+            map_memory: asked.map.memory,
+            reduce_memory: asked.reduce.memory,
+            slowstart: conf.float(Prop::Slowstart)?.min(1.0) as f32,
+            ramp_up_limit: conf.float(Prop::RampUpLimit)?,
+            preemption_limit: conf.float(Prop::PreemptionLimit)?,
+            preempt_delay: seconds(Prop::PreemptDelay)?.unwrap_or_default(),
+            unconditional_delay: seconds(Prop::UnconditionalPreemptDelay)?,
+            maps_wait_since: None,
+        })
+    }
+
+    pub fn plan(&mut self, census: &Census, now: Instant) -> Plan {
+        self.maps_wait_since = (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
+        let of_maps = |count: usize| (count as u64 * self.map_memory) as f64;
+        let limit = (census.headroom + census.assigned_reduces as u64 * self.reduce_memory) as f64
+            + of_maps(census.assigned_maps);
+        if census.maps_starve() {
+            let waited = now - self.maps_wait_since.unwrap_or(now);
+            // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
+            let unconditional = self.unconditional_delay.unwrap_or(Span::from_millis(3_600_000));
+            if waited >= unconditional || census.headroom < self.map_memory && waited >= self.preempt_delay {
+                let memory = of_maps(census.waiting_maps).min(of_maps(1).max(limit * self.preemption_limit));
+                return Plan::Preempt((memory / self.reduce_memory as f64).ceil() as usize);
+            }
+        }
+        if census.pending_reduces == 0 || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil() {
+            return Plan::Keep;
+        }
+        if census.waiting_maps == 0 {
+            return Plan::Ask(census.pending_reduces);
+        }
+        let share = (census.done_maps as f64 / census.maps as f64).min(self.ramp_up_limit);
+        let budget = (limit * share).max(limit - of_maps(census.waiting_maps + census.assigned_maps));
+        let more = budget / self.reduce_memory as f64 - (census.asked_reduces + census.assigned_reduces) as f64;
+        match more as i64 {
+            more @ 1.. => Plan::Ask(census.pending_reduces.min(more as usize)),
+            fewer @ ..0 if census.asked_reduces > 0 => {
+                Plan::Withdraw(census.asked_reduces.min(fewer.unsigned_abs() as usize))
+            }
+            _ => Plan::Keep,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conf::Engine;
+
+    fn plan(census: &Census) -> Plan {
+        let conf = Conf::default();
+        Ramp::new(&conf, Containers::new(&conf, Engine::MapReduce).unwrap()).unwrap().plan(census, Instant::START)
+    }
+
+    #[test]
+    fn reduces_take_the_finished_share_of_the_cluster_and_give_way_to_starving_maps() {
+        let full = Census {
+            maps: 1000,
+            done_maps: 49,
+            waiting_maps: 500,
+            assigned_maps: 100,
+            pending_reduces: 80,
+            asked_reduces: 0,
+            assigned_reduces: 0,
+            headroom: 0,
+        };
+        assert_eq!(plan(&full), Plan::Keep);
+        assert_eq!(plan(&Census { done_maps: 250, ..full }), Plan::Ask(25));
+        assert_eq!(plan(&Census { done_maps: 800, ..full }), Plan::Ask(50));
+        assert_eq!(plan(&Census { done_maps: 900, waiting_maps: 0, ..full }), Plan::Ask(80));
+        assert_eq!(
+            plan(&Census { waiting_maps: 3, assigned_maps: 0, assigned_reduces: 100, ..full }),
+            Plan::Preempt(3)
+        );
+    }
+}
