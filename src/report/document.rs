@@ -66,3 +66,46 @@ pub(crate) struct Row {
     /// The best row, which stands out.
     pub highlighted: bool,
 }
+
+impl Document {
+    /// Every chart, in reading order.
+    pub fn charts(&self) -> impl Iterator<Item = &Chart> {
+        let blocks = self.lead.iter().chain(self.sections.iter().flat_map(|section| &section.blocks));
+        blocks.filter_map(|block| if let Block::Chart(chart) = block { Some(chart) } else { None })
+    }
+}
+
+impl Table {
+    /// The cells of `row` under their columns. A short row ends in empty cells.
+    pub(super) fn cells<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = (&'a Column, &'a str)> {
+        self.columns.iter().zip(row.cells.iter().map(String::as_str).chain(std::iter::repeat("")))
+    }
+}
+
+/// `text` with the characters that could move a cursor, reorder a line or break XML spelt out, as in `\n`.
+pub(crate) fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let steers =
+            matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || steers || matches!(c, '\u{fffe}' | '\u{ffff}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// `text` as the content or a quoted attribute of an HTML or SVG element.
+pub(super) fn markup_safe(text: &str) -> String {
+    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// Renders what stands between backticks with `code` and the rest with `plain`. If they do not pair up, all is plain.
+pub(super) fn render_prose(text: &str, plain: fn(&str) -> String, code: fn(&str) -> String) -> String {
+    if text.matches('`').count() % 2 == 1 || text.contains("``") {
+        return plain(text);
+    }
+    text.split('`').zip([plain, code].into_iter().cycle()).map(|(piece, render)| render(piece)).collect()
+}

@@ -2,3 +2,8 @@
 
 mod chart;
 mod document;
+mod html;
+mod markdown;
+#[cfg(test)]
+mod rendering_tests;
+mod terminal;

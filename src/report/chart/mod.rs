@@ -1,4 +1,25 @@
 //! Charts: what each kind shows, and its drawing as SVG and PNG.
+//!
+//! Each kind lays itself out as a [`Scene`], which `paint` hands to either of plotters' backends.
+
+mod bars;
+mod curves;
+mod font;
+mod frame;
+mod heat_map;
+mod histogram;
+mod indexed_png;
+mod paint;
+mod palette;
+mod scale;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod ticks;
+mod timeline;
+
+use crate::Result;
+use scene::Scene;
 
 pub(crate) struct Chart {
     /// The stem of its file names, such as `job-time`.
@@ -7,6 +28,31 @@ pub(crate) struct Chart {
     /// A line under the title. May be empty.
     pub subtitle: String,
     pub plot: Plot,
+}
+
+impl Chart {
+    /// An SVG image, to save or to set inside a page. It shows values on hover.
+    pub fn svg(&self) -> Result<String> {
+        paint::svg(&self.scene(), &self.title)
+    }
+
+    /// A PNG image, at twice the SVG's size.
+    pub fn png(&self) -> Result<Vec<u8>> {
+        paint::png(&self.scene())
+    }
+
+    fn scene(&self) -> Scene {
+        let mut scene = Scene::default();
+        scene.heading(&self.title, &self.subtitle);
+        match &self.plot {
+            Plot::Curves(curves) => curves.draw(&mut scene),
+            Plot::HeatMap(map) => map.draw(&mut scene),
+            Plot::Timeline(timeline) => timeline.draw(&mut scene),
+            Plot::Bars(bars) => bars.draw(&mut scene),
+            Plot::Histogram(histogram) => histogram.draw(&mut scene),
+        }
+        scene
+    }
 }
 
 pub(crate) enum Plot {
@@ -93,7 +139,7 @@ pub(crate) struct HeatMap {
     pub columns: Vec<String>,
     pub rows: Vec<String>,
     pub unit: Unit,
-    /// Row after row.
+    /// Row after row. The first row is drawn at the bottom.
     pub cells: Vec<Cell>,
 }
 

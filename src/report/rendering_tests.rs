@@ -1,0 +1,97 @@
+//! One document through every renderer, with friendly text and with hostile text.
+
+use anstream::adapter::strip_str;
+
+use super::chart::{Chart, Histogram, Plot};
+use super::document::{Block, Column, Document, Figure, Row, Section, Table, printable};
+
+/// Uses every kind of block, with each of its texts passed through `say`.
+fn document(say: fn(&str) -> String) -> Document {
+    let row = |cells: [&str; 3], highlighted| Row { cells: cells.map(say).into(), highlighted };
+    let columns = [("Split size", true), ("Job time", true), ("Note", false)];
+    let table = Table {
+        columns: columns.map(|(heading, numeric)| Column { heading: say(heading), numeric }).into(),
+        rows: vec![
+            row(["128 MiB", "4 min 10 s", "today's setting, which takes three waves"], false),
+            row(["1 GiB", "95.0 s", ""], true),
+        ],
+    };
+    let plot = Plot::Histogram(Histogram { bins: Vec::new() });
+    let chart = Chart { name: say("sizes"), title: say("File sizes"), subtitle: say(""), plot };
+    let assumptions = Block::List(vec![say("The cluster has 40 nodes; change that with `--set cluster.nodes=80`.")]);
+    Document {
+        title: say("Tuning report"),
+        subject: say("2,000 files on 40 nodes"),
+        headline: say("Raise `minsize` to 1 GiB."),
+        figures: vec![Figure { value: say("2.6×"), label: say("Faster"), detail: say("2.5 to 2.7") }],
+        lead: vec![
+            Block::Code {
+                caption: say("As a flag:"),
+                text: say("-D mapreduce.input.fileinputformat.split.minsize=1073741824"),
+            },
+            Block::Warning { text: say("Times are uncalibrated."), fix: vec![say("splitsim calibrate job.jhist")] },
+        ],
+        sections: vec![
+            Section {
+                heading: say("Evidence"),
+                blocks: vec![Block::Table(table), Block::Chart(chart), assumptions],
+                in_terminal: true,
+            },
+            Section {
+                heading: say("Method"),
+                blocks: vec![Block::Paragraph(say("20 runs each."))],
+                in_terminal: false,
+            },
+        ],
+    }
+}
+
+fn hostile() -> Document {
+    document(|_| "1. <script>\"&|[a](http://b)*```\u{1b}[2J\u{202e}\n# c".to_owned())
+}
+
+#[test]
+fn markdown_shows_every_block() {
+    insta::assert_snapshot!(document(str::to_owned).markdown());
+}
+
+#[test]
+fn the_terminal_wraps_prose_and_tables_but_not_lines_to_paste() {
+    insta::assert_snapshot!(strip_str(&document(str::to_owned).terminal(50)));
+}
+
+#[test]
+fn the_page_holds_its_charts_and_marks_up_code() {
+    let document = document(str::to_owned);
+    let page = document.html().unwrap();
+    assert!(page.contains("Raise <code>minsize</code> to 1 GiB."));
+    let charts: Vec<_> = document.charts().collect();
+    assert_eq!(charts.len(), 1);
+    assert!(page.contains(&charts[0].svg().unwrap()));
+}
+
+#[test]
+fn control_characters_are_spelt_out() {
+    assert_eq!(printable("a\tb\n\u{1b}\u{9b}\u{202e}é日'\\"), r"a\tb\n\u{1b}\u{9b}\u{202e}é日'\");
+}
+
+#[test]
+fn hostile_text_adds_no_markup_to_the_page() {
+    let markup = |document: Document| document.html().unwrap().replace(|c| !"<>\"\u{1b}\u{202e}".contains(c), "");
+    assert_eq!(markup(hostile()), markup(document(|_| "plain".to_owned())));
+    assert!(document(|_| "`<b>`".to_owned()).html().unwrap().contains("<code>&lt;b&gt;</code>"));
+}
+
+#[test]
+fn hostile_text_stays_text_in_markdown() {
+    insta::assert_snapshot!(hostile().markdown());
+}
+
+#[test]
+fn hostile_text_cannot_steer_the_terminal() {
+    for width in [0, 1, 20, 80, usize::MAX] {
+        let text = hostile().terminal(width);
+        assert!(!text.contains("\u{1b}[2J") && !text.contains('\u{202e}'), "{text}");
+        assert!(text.contains(r"\u{1b}[2J\u{202e}\n#"), "{text}");
+    }
+}
