@@ -32,6 +32,7 @@ pub(crate) struct Section {
     pub in_terminal: bool,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a document has a few dozen blocks at most")]
 pub(crate) enum Block {
     Paragraph(String),
     List(Vec<String>),

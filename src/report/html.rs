@@ -67,7 +67,7 @@ fn block(block: &Block) -> Result<String> {
         Block::Code { caption, text } if caption.is_empty() => listing(text),
         Block::Code { caption, text } => format!("<p class=\"caption\">{}</p>{}", prose(caption), listing(text)),
         Block::Table(rows) => table(rows),
-        Block::Chart(chart) => format!("<figure class=\"scrolls\">\n{}</figure>", chart.svg()?),
+        Block::Chart(chart) => format!("<figure>\n{}</figure>", chart.svg()?),
     })
 }
 

@@ -95,3 +95,15 @@ fn hostile_text_cannot_steer_the_terminal() {
         assert!(text.contains(r"\u{1b}[2J\u{202e}\n#"), "{text}");
     }
 }
+
+#[test]
+fn ragged_and_empty_tables_keep_to_their_columns() {
+    let row = |cells: &[&str]| Row { cells: cells.iter().map(|&cell| cell.to_owned()).collect(), highlighted: false };
+    let columns = ["A", "B"].map(|heading| Column { heading: heading.to_owned(), numeric: false }).into();
+    let ragged = Table { columns, rows: vec![row(&["short"]), row(&["1", "2", "surplus"])] };
+    let empty = Table { columns: Vec::new(), rows: vec![row(&[])] };
+    let document = Document { lead: vec![Block::Table(ragged), Block::Table(empty)], ..document(|_| String::new()) };
+    for text in [document.terminal(80), document.markdown(), document.html().unwrap()] {
+        assert!(text.contains("short") && !text.contains("surplus"), "{text}");
+    }
+}

@@ -1,10 +1,11 @@
 //! Draws horizontal stacked bars with their totals and intervals.
 
 use super::font::Font;
-use super::palette::{self, INK};
+use super::palette::{self, INK, SKY};
 use super::scale::{Fit, Scale, is_sane};
 use super::scene::{Anchor, Rect, Scene};
 use super::{Bar, Bars};
+use crate::units::percent;
 
 impl Bar {
     /// The index and value of each part that has a length.
@@ -66,11 +67,13 @@ impl Bars {
         for (part, value) in bar.parts() {
             let piece = Rect { left: row.x_of(scale, reached), right: row.x_of(scale, reached + value), ..body };
             reached += value;
-            scene.rect(Rect { right: piece.right.max(piece.left + 0.5), ..piece }, palette::nth(part));
+            // A plain bar is pale, so that its interval shows against it.
+            let colour = if self.parts.len() > 1 { palette::nth(part) } else { SKY };
+            scene.rect(Rect { right: piece.right.max(piece.left + 0.5), ..piece }, colour);
             if let Some(name) = self.parts.get(part).filter(|_| self.parts.len() > 1) {
-                let font = Font::NOTE.coloured(palette::legible_on(palette::nth(part)));
+                let font = Font::NOTE.coloured(palette::legible_on(colour));
                 scene.text_within(&unit.show(value), piece, font);
-                let share = crate::units::percent(value / total);
+                let share = percent(value / total);
                 scene.tip(
                     Rect { top: row.top, bottom: row.bottom, ..piece },
                     format!("{name}: {} ({share})", unit.show(value)),

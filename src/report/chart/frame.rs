@@ -53,7 +53,7 @@ impl Scene {
             self.text(&name, (x + 16.0, y), Anchor::Start, Font::LABEL);
             x += width + 18.0;
         }
-        self.strip(4.0);
+        self.strip(GAP);
     }
 
     /// Takes room for the data, under `y_label` and to the right of where `names` will stand.

@@ -81,13 +81,12 @@ impl HeatMap {
             scene.tip(rect, &cell.tip);
         }
         for (role, rect) in cells().filter_map(|(cell, rect)| Some((cell.role?, rect))) {
-            scene.outline(rect.inset(-1.0), 3.5, PAPER);
-            scene.outline(rect.inset(-1.0), 2.5, role.colour());
+            draw_role(scene, rect.inset(-1.0), role);
         }
     }
 
     fn draw_key(&self, scene: &mut Scene, shading: &Shading) {
-        let strip = scene.strip(40.0);
+        let strip = scene.strip(44.0);
         let bar = Rect { right: strip.left + 320.0, top: strip.top + 4.0, bottom: strip.top + 16.0, ..strip };
         for index in 0..SHADES {
             scene.rect(Rect { left: bar.column(index, SHADES).left, ..bar }, shade(index));
@@ -99,9 +98,7 @@ impl HeatMap {
         let mut swatch = Rect::around((bar.right + 40.0, bar.centre().1), 14.0, 14.0);
         for (name, role) in [("Best", Some(Role::Best)), ("Current", Some(Role::Current)), ("Refused", None)] {
             match role {
-                Some(role) if self.cells.iter().any(|cell| cell.role == Some(role)) => {
-                    scene.outline(swatch, 2.5, role.colour())
-                }
+                Some(role) if self.cells.iter().any(|cell| cell.role == Some(role)) => draw_role(scene, swatch, role),
                 None if self.cells.iter().any(|cell| cell.sane_value().is_none()) => draw_refusal(scene, swatch),
                 _ => continue,
             }
@@ -109,6 +106,17 @@ impl HeatMap {
             scene.text(name, (x + 13.0, y), Anchor::Start, Font::LABEL);
             swatch = Rect::around((x + 38.0 + Font::LABEL.width(name), y), 14.0, 14.0);
         }
+    }
+}
+
+/// The best cell's border has a filled corner, so that colour is not all that parts it from the current one's.
+fn draw_role(scene: &mut Scene, rect: Rect, role: Role) {
+    scene.outline(rect, 3.5, PAPER);
+    scene.outline(rect, 2.5, role.colour());
+    if role == Role::Best {
+        let Rect { left, top, .. } = rect;
+        let side = (0.8 * rect.width().min(rect.height())).min(14.0);
+        scene.area(vec![(left, top), (left + side, top), (left, top + side)], role.colour());
     }
 }
 

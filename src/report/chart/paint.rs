@@ -20,7 +20,7 @@ type Painted<B> = std::result::Result<(), DrawingAreaErrorKind<<B as DrawingBack
 pub(super) fn svg(scene: &Scene, title: &str) -> Result<String> {
     let (width, height) = size(scene);
     let mut drawn = String::new();
-    paint(scene, SVGBackend::with_string(&mut drawn, (width, height)), write_as_text)?;
+    paint(scene, SVGBackend::with_string(&mut drawn, (width, height)))?;
     // Plotters knows nothing of hovering or fallback fonts, so its shapes go into a root element of our own.
     let shapes = drawn.split_once('\n').map_or("", |(_root, rest)| rest).trim_end().trim_end_matches("</svg>");
     let needless = [r#" font-family="sans-serif""#, r#" opacity="1""#, r#" stroke="none""#];
@@ -43,7 +43,7 @@ pub(super) fn svg(scene: &Scene, title: &str) -> Result<String> {
 pub(super) fn png(scene: &Scene) -> Result<Vec<u8>> {
     let (width, height) = size(scene);
     let mut rgb = vec![0; 3 * width as usize * height as usize];
-    paint(scene, BitMapBackend::with_buffer(&mut rgb, (width, height)), write_as_glyphs)?;
+    paint(scene, BitMapBackend::with_buffer(&mut rgb, (width, height)))?;
     indexed_png::encode(&rgb, width, height).map_err(failure)
 }
 
@@ -60,60 +60,93 @@ fn zoomed((x, y): Spot) -> (i32, i32) {
     ((x * ZOOM).round() as i32, (y * ZOOM).round() as i32)
 }
 
-fn paint<B: DrawingBackend>(scene: &Scene, backend: B, write: fn(&Canvas<B>, &Text) -> Painted<B>) -> Result<()> {
+fn path(spots: &[Spot]) -> Vec<(i32, i32)> {
+    let mut path: Vec<_> = spots.iter().copied().map(zoomed).collect();
+    path.dedup();
+    path
+}
+
+fn paint<B: Medium>(scene: &Scene, backend: B) -> Result<()> {
     let canvas = backend.into_drawing_area();
-    let path = |spots: &[Spot]| {
-        let mut path: Vec<_> = spots.iter().copied().map(zoomed).collect();
-        path.dedup();
-        path
-    };
     let draw = |shape: &Shape| match shape {
         Shape::Rect(rect, colour) => {
             let corners = [(rect.left, rect.top), (rect.right, rect.bottom)].map(zoomed);
             canvas.draw(&Rectangle::new(corners, colour.filled()))
         }
         Shape::Area(corners, colour) => canvas.draw(&Polygon::new(path(corners), colour.filled())),
-        // A segment at a time, since plotters' mitred joins grow spikes on a sawtooth.
-        Shape::Line { through, width, colour } => path(through)
-            .windows(2)
-            .try_for_each(|ends| canvas.draw(&PathElement::new(ends, colour.stroke_width((width * ZOOM) as u32)))),
+        Shape::Line { through, width, colour } => B::stroke(&canvas, &path(through), width * ZOOM, *colour),
         Shape::Dot { at, radius, colour } => {
             canvas.draw(&Circle::new(zoomed(*at), (radius * ZOOM) as i32, colour.filled()))
         }
-        Shape::Text(text) => write(&canvas, text),
+        Shape::Text(text) => B::write(&canvas, text),
     };
-    canvas
-        .fill(&PAPER)
-        .and_then(|()| scene.shapes.iter().try_for_each(draw))
-        .and_then(|()| canvas.present())
-        .map_err(failure)
+    canvas.fill(&PAPER).map_err(failure)?;
+    scene.shapes.iter().try_for_each(draw).map_err(failure)?;
+    canvas.present().map_err(failure)
 }
 
-fn write_as_text<B: DrawingBackend>(canvas: &Canvas<B>, Text { words, at, anchor, font }: &Text) -> Painted<B> {
-    /// The SVG backend divides every font size by this.
-    const SHRINKAGE: f64 = 1.24;
-    let across = match anchor {
-        Anchor::Start => HPos::Left,
-        Anchor::Middle => HPos::Center,
-        Anchor::End => HPos::Right,
-    };
-    let style = font.described(font.size * ZOOM * SHRINKAGE).color(&font.colour).pos(Pos::new(across, VPos::Center));
-    canvas.draw_text(words, &style, zoomed((at.0, at.1 + 0.08 * font.size)))
+/// The two things that a backend needs help to draw well.
+trait Medium: DrawingBackend {
+    fn write(canvas: &Canvas<Self>, text: &Text) -> Painted<Self>;
+    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self>;
 }
 
-/// Places each glyph itself, since plotters drops their side bearings and so spaces letters unevenly.
-fn write_as_glyphs<B: DrawingBackend>(canvas: &Canvas<B>, Text { words, at, anchor, font }: &Text) -> Painted<B> {
-    let mut x = match anchor {
-        Anchor::Start => at.0,
-        Anchor::Middle => at.0 - font.width(words) / 2.0,
-        Anchor::End => at.0 - font.width(words),
-    };
-    // Plotters puts the baseline half a line below the point that it is given.
-    let y = at.1 + 0.35 * font.size - font.height() / 2.0;
-    let style = font.described(font.height() * ZOOM).color(&font.colour);
-    for c in words.chars() {
-        canvas.draw_text(c.encode_utf8(&mut [0; 4]), &style, zoomed((x + font.bearing(c), y)))?;
-        x += font.advance(c);
+impl Medium for SVGBackend<'_> {
+    fn write(canvas: &Canvas<Self>, Text { words, at, anchor, font }: &Text) -> Painted<Self> {
+        /// This backend divides every font size by so much.
+        const SHRINKAGE: f64 = 1.24;
+        let across = match anchor {
+            Anchor::Start => HPos::Left,
+            Anchor::Middle => HPos::Center,
+            Anchor::End => HPos::Right,
+        };
+        let style = font.described(font.size * ZOOM * SHRINKAGE).color(&font.colour);
+        canvas.draw_text(words, &style.pos(Pos::new(across, VPos::Center)), zoomed((at.0, at.1 + 0.08 * font.size)))
     }
-    Ok(())
+
+    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self> {
+        canvas.draw(&PathElement::new(path, colour.stroke_width(width as u32)))
+    }
+}
+
+impl Medium for BitMapBackend<'_> {
+    /// Places each glyph itself, since plotters drops their side bearings and so spaces letters unevenly.
+    fn write(canvas: &Canvas<Self>, Text { words, at, anchor, font }: &Text) -> Painted<Self> {
+        let mut x = match anchor {
+            Anchor::Start => at.0,
+            Anchor::Middle => at.0 - font.width(words) / 2.0,
+            Anchor::End => at.0 - font.width(words),
+        };
+        // Plotters puts the baseline half a line below the point that it is given.
+        let y = at.1 + 0.35 * font.size - font.height() / 2.0;
+        let style = font.described(font.height() * ZOOM).color(&font.colour);
+        for c in words.chars() {
+            canvas.draw_text(c.encode_utf8(&mut [0; 4]), &style, zoomed((x + font.bearing(c), y)))?;
+            x += font.advance(c);
+        }
+        Ok(())
+    }
+
+    /// Shades each pixel by its distance from the line, since plotters' thick lines swell, shrink and grow spikes.
+    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self> {
+        let reach = width / 2.0 + 0.5;
+        for ends in path.windows(2) {
+            let [(x0, y0), (x1, y1)] = [ends[0], ends[1]].map(|(x, y)| (f64::from(x), f64::from(y)));
+            let (across, down) = (x1 - x0, y1 - y0);
+            let pixels = |a: f64, b: f64| (a.min(b) - reach) as i32..(a.max(b) + reach).ceil() as i32;
+            for row in pixels(y0, y1) {
+                let y = f64::from(row) + 0.5 - y0;
+                let x_at = |y: f64| x0 + across * (y / down).clamp(0.0, 1.0);
+                for column in if down == 0.0 { pixels(x0, x1) } else { pixels(x_at(y - reach), x_at(y + reach)) } {
+                    let x = f64::from(column) + 0.5 - x0;
+                    let along = ((x * across + y * down) / (across * across + down * down)).clamp(0.0, 1.0);
+                    let cover = reach - ((x - along * across).powi(2) + (y - along * down).powi(2)).sqrt();
+                    if cover > 0.0 {
+                        canvas.draw_pixel((column, row), &colour.mix(cover.min(1.0)))?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }

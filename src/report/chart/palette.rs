@@ -13,7 +13,7 @@ pub(super) const WASH: RGBColor = RGBColor(245, 247, 249);
 
 const BLUE: RGBColor = RGBColor(0, 114, 178);
 const ORANGE: RGBColor = RGBColor(230, 159, 0);
-const SKY: RGBColor = RGBColor(136, 204, 238);
+pub(super) const SKY: RGBColor = RGBColor(136, 204, 238);
 const WINE: RGBColor = RGBColor(136, 34, 85);
 const TEAL: RGBColor = RGBColor(68, 170, 153);
 const SAND: RGBColor = RGBColor(221, 204, 119);

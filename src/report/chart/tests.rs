@@ -120,7 +120,7 @@ fn ticks_are_round_in_their_unit() {
     };
     assert_eq!(ticks(Unit::Bytes, true, [2.5e8, 2.2e9]), "256 MiB; 512 MiB; 1 GiB; 2 GiB");
     assert_eq!(ticks(Unit::Seconds, false, [100.0, 400.0]), "0; 2 min; 4 min; 6 min");
-    assert_eq!(ticks(Unit::Seconds, true, [20.0, 400.0]), "30 s; 1 min; 2 min; 5 min");
+    assert_eq!(ticks(Unit::Seconds, true, [20.0, 400.0]), "20 s; 30 s; 1 min; 2 min; 5 min");
     assert_eq!(ticks(Unit::Share, false, [0.2, 1.0]), "0%; 20%; 40%; 60%; 80%; 100%");
     assert_eq!(ticks(Unit::Number, false, [1.0, 2.0]), "0; 1; 2");
     assert_eq!(ticks(Unit::Number, true, [8.0, 20_000.0]), "10; 100; 1,000; 10,000");

@@ -48,7 +48,11 @@ impl Unit {
         match self {
             Self::Bytes => (0..64).map(|power| 2f64.powi(power)).collect(),
             Self::Seconds => one_two_five(-9..0)
-                .chain([1.0, MINUTE].into_iter().flat_map(|unit| [1.0, 2.0, 5.0, 10.0, 30.0].map(|count| count * unit)))
+                .chain(
+                    [1.0, MINUTE]
+                        .into_iter()
+                        .flat_map(|unit| [1.0, 2.0, 5.0, 10.0, 20.0, 30.0].map(|count| count * unit)),
+                )
                 .chain(one_two_five(0..16).map(|hours| hours * HOUR))
                 .collect(),
             Self::Number | Self::Share => one_two_five(-9..20).collect(),
@@ -68,7 +72,7 @@ impl Unit {
         let every = |stride: usize| round.iter().step_by(stride).filter(|value| (low..=high).contains(value));
         // Decimal ticks thin out to whole powers of ten.
         let keeps_pattern =
-            |stride: &usize| matches!(self, Self::Bytes | Self::Seconds) || *stride == 1 || stride % 3 == 0;
+            |stride: &usize| matches!(self, Self::Bytes | Self::Seconds) || *stride == 1 || stride.is_multiple_of(3);
         let stride = (1..round.len()).filter(keeps_pattern).find(|&stride| every(stride).count() <= most);
         every(stride.unwrap_or(round.len())).map(|&value| (value, self.label(value, value))).collect()
     }

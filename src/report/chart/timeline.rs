@@ -120,7 +120,10 @@ fn draw_running(scene: &mut Scene, attempts: &[&Stretch], time: &Scale) -> Rect 
     // Each layer reaches down to zero and is partly covered by the next, which leaves no seams.
     for shade in Shade::ALL.into_iter().rev().filter(|&shade| slices.iter().any(|slice| slice[shade as usize] > 0.0)) {
         let steps = slices.iter().enumerate().flat_map(|(index, slice)| {
-            let (column, y) = (panel.column(index, SLICES), panel.y_of(&scale, slice[..=shade as usize].iter().sum()));
+            let count: f64 = slice[..=shade as usize].iter().sum();
+            // A lone straggler must still show beside thousands.
+            let visible = if count > 0.0 { count.max(scale.high / 100.0) } else { 0.0 };
+            let (column, y) = (panel.column(index, SLICES), panel.y_of(&scale, visible));
             [(column.left, y), (column.right, y)]
         });
         scene.area(steps.chain([(panel.right, panel.bottom), (panel.left, panel.bottom)]).collect(), shade.colour());

@@ -50,7 +50,7 @@ impl<'a> Annotations<'a> {
                         continue;
                     }
                     verticals.push(x);
-                    scene.line([(x, panel.top), (x, panel.bottom)], 1.0, FAINT.mix(0.55));
+                    scene.line([(x, panel.top + LABEL_HEIGHT), (x, panel.bottom)], 1.0, FAINT.mix(0.55));
                     scene.tip(Rect { left: x - 4.0, right: x + 4.0, ..*panel }, label);
                     vec![(x, panel.top + LABEL_HEIGHT / 2.0)]
                 }
