@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Conf, Prop};
 use crate::error::nearest;
 use crate::{Error, Result};
 
@@ -59,6 +60,18 @@ impl Format {
             Self::Spark => Engine::Spark,
             _ => Engine::MapReduce,
         }
+    }
+
+    /// The input format class that a job's own settings name.
+    pub(crate) fn class_in(conf: &Conf) -> Option<&str> {
+        let (new, old) = (conf.text(Prop::InputFormatClass), conf.text(Prop::OldInputFormatClass));
+        let class = if conf.flag(Prop::NewApiMapper) || old.is_empty() { new } else { old };
+        (!class.is_empty()).then_some(class)
+    }
+
+    /// Whether the tasks belong to a Hive query.
+    pub(crate) fn is_hive(self) -> bool {
+        matches!(self, Self::Hive | Self::Tez)
     }
 
     /// The format that splits as this Java class does, by its full or simple name.

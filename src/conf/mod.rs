@@ -42,6 +42,11 @@ impl Prop {
             )
     }
 
+    /// The whole number that its engine would read in `text`.
+    pub fn read(self, text: &str) -> Option<i64> {
+        self.definition().syntax.whole(text)
+    }
+
     /// The property with this name or old name, with or without Spark's prefix for Hadoop's properties.
     pub fn named(name: &str) -> Option<Self> {
         let name = name.strip_prefix("spark.hadoop.").unwrap_or(name);
@@ -136,6 +141,13 @@ impl Conf {
         self.settings.retain(|_, setting| keep(setting.prop));
     }
 
+    /// The same settings, as if they had come from a site file.
+    pub fn inherited(mut self) -> Self {
+        self.settings.values_mut().for_each(|setting| setting.origin.typed = false);
+        self.unknown.clear();
+        self
+    }
+
     /// Lays `later` over these.
     pub fn extend(&mut self, later: &Self) {
         self.settings.extend(later.settings.clone());
@@ -153,6 +165,11 @@ impl Conf {
 
     pub fn setting(&self, prop: Prop) -> Option<&Setting> {
         self.settings.get(prop.name())
+    }
+
+    /// Whether it is set to anything but its default.
+    pub fn is_changed(&self, prop: Prop) -> bool {
+        self.text(prop) != self.default_text(prop)
     }
 
     pub fn default_text(&self, prop: Prop) -> &'static str {

@@ -61,20 +61,26 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    /// `groups` are those that generated `inventory`, if any did. Of the `traits` that match a file, later ones win.
+    /// `groups` are those that generated `listed`, if any did. Of the `traits` that match a file, later ones win.
     pub fn new(
-        inventory: Arc<Inventory>,
+        listed: &Arc<Inventory>,
         groups: &[Group],
         traits: &[Traits],
+        growth: f64,
         conf: &Conf,
         storage: Storage,
     ) -> Result<Self> {
+        let inventory = if growth == 1.0 { listed.clone() } else { Arc::new(listed.grown(growth)?) };
         let default_block = conf.required(storage.block_size())?;
         let default_replication = conf.required(Prop::Replication)?.min(512) as u16;
         let knows_lzo = conf.text(Prop::Codecs).contains("Lzop");
         let matchers =
             traits.iter().map(|traits| glob(traits.pattern.as_deref().unwrap_or("**"))).collect::<Result<Vec<_>>>()?;
-        let mut group_of = groups.iter().enumerate().flat_map(|(index, group)| std::iter::repeat_n(index, group.count));
+        // In units that hold for both the listed files and the grown ones.
+        let mut group_ends = Vec::new();
+        for group in groups {
+            group_ends.push(group_ends.last().unwrap_or(&0) + group.count * inventory.len());
+        }
 
         let mut keys = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
         let (mut kinds, mut kind_of) = (Vec::<Kind>::new(), Vec::with_capacity(inventory.len()));
@@ -85,12 +91,13 @@ impl Dataset {
                 layout.block_size = Some(size.next_power_of_two());
             }
             let matched = matchers.iter().rev().fold(0u64, |bits, glob| bits << 1 | u64::from(glob.is_match(path)));
-            let (codec, group) = (Codec::of(path, knows_lzo), group_of.next());
+            let group = group_ends.partition_point(|&end| end <= file * listed.len());
+            let codec = Codec::of(path, knows_lzo);
             let key = (layout, codec, group, matched);
             let same_as_last = kind_of.last().map(|&kind| kind as usize).filter(|&kind| keys[kind] == key);
             let kind = same_as_last.unwrap_or_else(|| keys.insert_full(key).0);
             if kind == kinds.len() {
-                let own = group.map(|group| groups[group].traits()).unwrap_or_default();
+                let own = groups.get(group).map(Group::traits).unwrap_or_default();
                 let matching = traits.iter().enumerate().filter(|(index, _)| matched >> index & 1 == 1);
                 let traits = matching.fold(own, |earlier, (_, later)| later.over(earlier));
                 let block_size = layout.block_size.unwrap_or(default_block).max(1);

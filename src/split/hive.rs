@@ -7,7 +7,7 @@ use crate::dataset::{Dataset, parent_of};
 use crate::units::counted;
 use crate::{Error, Result};
 
-const DEFAULT_MAX: u64 = 256_000_000;
+
 
 /// The directories that Hive reads: the deepest named `name=value` above each file, or else its parent.
 pub(crate) struct Partitions {
@@ -57,10 +57,12 @@ enum Way {
 }
 
 impl Hive {
+    pub const DEFAULT_MAX: u64 = 256_000_000;
+
     pub fn new(conf: &Conf) -> Result<Self> {
         let way = if Self::combines(conf) {
             let limits = Limits::new(|prop| match conf.optional(prop)? {
-                None => Ok(Some(if prop == Prop::MaxSize { DEFAULT_MAX } else { 1 })),
+                None => Ok(Some(if prop == Prop::MaxSize { Self::DEFAULT_MAX } else { 1 })),
                 Some(0) if conf.setting(Prop::MinSize).is_none() => Ok(Some(1)),
                 Some(0) => conf.positive(Prop::MinSize),
                 Some(_) => conf.positive(prop),
