@@ -1,0 +1,33 @@
+//! The rule for listings that are read by the line: no line is dropped without a word, unless it is chatter.
+
+use super::Collector;
+use crate::Result;
+use crate::import::console::{Tally, is_chatter, not_understood};
+use crate::import::source::Source;
+
+/// Hands each line to `take`, which says whether it is a line of `form`.
+pub(super) fn read_lines(
+    source: &mut Source,
+    files: &mut Collector,
+    form: &str,
+    mut take: impl FnMut(&str, &mut Collector) -> Result<bool>,
+) -> Result<()> {
+    const COMPLAINTS: [&str; 5] = ["ls: ", "du: ", "fsck: ", "CommandException: ", "An error occurred"];
+    let (mut started, mut preamble, mut complaints) = (false, Tally::default(), Tally::default());
+    source.each_line(|line, _| {
+        if take(line, files)? {
+            started = true;
+        } else if COMPLAINTS.iter().any(|opening| line.starts_with(opening)) {
+            complaints.add(line);
+        } else if !is_chatter(line) {
+            if started {
+                return Err(not_understood(line, form));
+            }
+            preamble.add(line);
+        }
+        Ok(())
+    })?;
+    files.notes.extend(preamble.note("lines before the listing are skipped"));
+    files.notes.extend(complaints.note("files may be missing, since the command reported errors"));
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! `hdfs oiv -p XML`: a NameNode's inodes, and then the tree that they form. What only snapshots hold is not in it.
+
+use std::ops::Range;
+
+use super::collector::hdfs_order;
+use super::size::Size;
+use super::{Collector, Form};
+use crate::cluster::Storage;
+use crate::dataset::{Inventory, Layout};
+use crate::import::console::quoted;
+use crate::import::source::Source;
+use crate::import::xml::{Tag, each_tag};
+use crate::{Error, Result};
+
+pub(super) const FORM: Form = Form { name: "hdfs oiv -p XML", recognises: |line| line.contains("<fsimage>"), read };
+
+const ROOT: u64 = 16385;
+/// HDFS's own limit on the components of a path.
+const MAX_PATH_DEPTH: usize = 1000;
+
+#[derive(Default)]
+struct Inode {
+    id: u64,
+    /// Its place in [`Image::names`].
+    name: Range<u32>,
+    size: u64,
+    block_size: u64,
+    replication: u16,
+    is_file: bool,
+    is_reached: bool,
+}
+
+#[derive(Default)]
+struct Image {
+    inodes: Vec<Inode>,
+    names: String,
+    /// The inode behind each reference, which a rename under a snapshot leaves.
+    references: Vec<u64>,
+    /// Each parent with a child, by id.
+    links: Vec<(u64, u64)>,
+    /// Each parent with the number of a reference.
+    referring_links: Vec<(u64, u64)>,
+}
+
+fn damaged(how: &str) -> Error {
+    Error::input(format!("the image is damaged: {how}")).remedy("run `hdfs oiv -p XML` again")
+}
+
+impl Image {
+    fn parse(source: &mut Source) -> Result<Self> {
+        let (mut image, mut section, mut inode, mut parent) = (Self::default(), String::new(), Inode::default(), 0);
+        each_tag(source, |tag, depth, _| {
+            let (name, text) = match tag {
+                Tag::Open(element) => {
+                    if depth == 2 {
+                        element.local_name().into_inner().clone_into(&mut section);
+                    }
+                    return Ok(());
+                }
+                Tag::Close { name, text } => (name, text),
+            };
+            let number = || text.trim().parse::<u64>().map_err(|_| damaged(&format!("{} is no number", quoted(text))));
+            match (section.as_str(), depth, name) {
+                ("INodeSection", 3, "inode") => image.inodes.push(std::mem::take(&mut inode)),
+                ("INodeSection", 4, "id") => inode.id = number()?,
+                ("INodeSection", 4, "type") => inode.is_file = text == "FILE",
+                ("INodeSection", 4, "name") => inode.name = image.keep_name(text)?,
+                ("INodeSection", 4, "replication") => inode.replication = number()?.try_into().unwrap_or(0),
+                // Hadoop 2.6 spells it so.
+                ("INodeSection", 4, "preferredBlockSize" | "perferredBlockSize") => inode.block_size = number()?,
+                ("INodeSection", 4, "blockType") if text == "STRIPED" => inode.replication = 0,
+                ("INodeSection", 6, "numBytes") => inode.size = inode.size.saturating_add(number()?),
+                ("INodeReferenceSection", 4, "referredId") => image.references.push(number()?),
+                ("INodeDirectorySection", 4, "parent") => parent = number()?,
+                ("INodeDirectorySection", 4, "child" | "inode") => image.links.push((parent, number()?)),
+                ("INodeDirectorySection", 4, "refChild" | "inodereference-index") => {
+                    image.referring_links.push((parent, number()?));
+                }
+                _ => {}
+            }
+            Ok(())
+        })?;
+        for &(parent, reference) in &image.referring_links {
+            let child = image.references.get(reference as usize).ok_or_else(|| damaged("a reference is missing"))?;
+            image.links.push((parent, *child));
+        }
+        image.inodes.sort_unstable_by_key(|inode| inode.id);
+        image.links.sort_unstable();
+        Ok(image)
+    }
+
+    fn keep_name(&mut self, name: &str) -> Result<Range<u32>> {
+        let start = self.names.len() as u32;
+        self.names.push_str(name);
+        match u32::try_from(self.names.len()) {
+            Ok(end) if self.inodes.len() < 2 * Inventory::MAX_FILES => Ok(start..end),
+            _ => Err(Error::input("the image is too large").remedy(super::LIST_FILES)),
+        }
+    }
+
+    fn name(&self, inode: usize) -> &str {
+        let Range { start, end } = self.inodes[inode].name;
+        &self.names[start as usize..end as usize]
+    }
+
+    /// The positions of a directory's inodes, by name.
+    fn children(&self, directory: u64) -> Result<Vec<usize>> {
+        let links = &self.links[self.links.partition_point(|link| link.0 < directory)..];
+        let position = |link: &(u64, u64)| self.inodes.binary_search_by_key(&link.1, |inode| inode.id);
+        let children: Result<Vec<_>, _> = links.iter().take_while(|link| link.0 == directory).map(position).collect();
+        let mut children = children.map_err(|_| damaged("a directory holds an inode that is missing"))?;
+        children.sort_by(|&one, &other| hdfs_order(self.name(one), self.name(other)));
+        Ok(children)
+    }
+
+    fn list(&mut self, directory: u64, path: &mut String, depth: usize, files: &mut Collector) -> Result<()> {
+        let length = path.len();
+        for child in self.children(directory)? {
+            if std::mem::replace(&mut self.inodes[child].is_reached, true) || depth > MAX_PATH_DEPTH {
+                return Err(damaged("its directories do not form a tree"));
+            }
+            path.truncate(length);
+            path.extend(["/", self.name(child)]);
+            let Inode { id, size, block_size, replication, is_file, .. } = self.inodes[child];
+            if is_file {
+                let block_size = (block_size > 0).then_some(block_size);
+                let layout = Layout { block_size, replication: (replication > 0).then_some(replication) };
+                files.file(path, Size::exact(size), layout)?;
+            } else {
+                self.list(id, path, depth + 1, files)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
+    files.inventory.storage = Some(Storage::Hdfs);
+    Image::parse(source)?.list(ROOT, &mut String::new(), 0, files)
+}

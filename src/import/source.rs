@@ -1,0 +1,176 @@
+//! A file or standard input as a stream: unpacked, decoded, and with a bound on the length of its lines.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+use crate::units::Bytes;
+use crate::{Error, Place, Result};
+
+/// Room for an inventory's row of half a million blocks, or Spark's plan of a huge query.
+pub(super) const MAX_LINE: usize = 64 << 20;
+/// A form must show itself within this many bytes.
+const HEAD: usize = 256 << 10;
+
+pub(super) struct Source {
+    pub name: String,
+    reader: BufReader<Bounded>,
+    /// The line breaks consumed so far.
+    breaks: u64,
+}
+
+impl Source {
+    /// Opens a text file; `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        Ok(Self::open_bytes(path)?.into_text())
+    }
+
+    /// Opens a file that may not be text.
+    pub fn open_bytes(path: &Path) -> Result<Self> {
+        let mut source = if path == Path::new("-") {
+            Self::new("standard input".into(), io::stdin())
+        } else {
+            Self::new(path.display().to_string(), File::open(path).map_err(|error| unreadable(path.display(), error))?)
+        };
+        Ok(match source.head_bytes()? {
+            [0x1f, 0x8b, ..] => Self::new(source.name, MultiGzDecoder::new(source.reader)),
+            [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+                Self::new(source.name, ZstdFrames { packed: source.reader, frame: FrameDecoder::new() })
+            }
+            _ => source,
+        })
+    }
+
+    /// The same stream as UTF-8.
+    pub fn into_text(self) -> Self {
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        Self::new(self.name, decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(self.reader))
+    }
+
+    fn new(name: String, bytes: impl Read + 'static) -> Self {
+        let bounded = Bounded { bytes: Box::new(bytes), stop: b'\n', unbroken: 0, failure: None };
+        Self { name, reader: BufReader::with_capacity(HEAD, bounded), breaks: 0 }
+    }
+
+    /// The start of what is left, which stays unread.
+    pub fn head_bytes(&mut self) -> Result<&[u8]> {
+        self.reader.fill_buf().map_err(|error| unreadable(&self.name, error))
+    }
+
+    pub fn head(&mut self) -> Result<Cow<'_, str>> {
+        self.head_bytes().map(String::from_utf8_lossy)
+    }
+
+    /// The number of the line that is read next.
+    pub fn line(&self) -> u64 {
+        self.breaks + 1
+    }
+
+    /// Hands over each line that is not blank, trimmed, with its number. An error is placed at its line.
+    pub fn each_line(&mut self, mut visit: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
+        let mut bytes = Vec::new();
+        loop {
+            let number = self.line();
+            bytes.clear();
+            if self.read_until(b'\n', &mut bytes).map_err(|error| unreadable(&self.name, error))? == 0 {
+                return Ok(());
+            }
+            let text = str::from_utf8(&bytes).map_err(|error| unreadable(&self.name, error))?;
+            for line in text.split('\r').map(str::trim).filter(|line| !line.is_empty()) {
+                visit(line, number).map_err(|error| error.at(Place::line(&self.name, number)))?;
+            }
+        }
+    }
+
+    /// Bounds the text between tags instead of the lines, since XML may be all on one.
+    pub fn bound_by_tags(&mut self) {
+        self.reader.get_mut().stop = b'<';
+    }
+
+    /// Whether the stream, once read, turned out to lack its last line break.
+    pub fn ended_mid_line(&self) -> bool {
+        self.reader.get_ref().unbroken > 0
+    }
+}
+
+impl Read for Source {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(into)
+    }
+}
+
+impl BufRead for Source {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.reader.fill_buf()
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.breaks += memchr::memchr_iter(b'\n', &self.reader.buffer()[..count]).count() as u64;
+        self.reader.consume(count);
+    }
+}
+
+pub(super) fn unreadable(name: impl Display, why: impl Display) -> Error {
+    Error::input(format!("cannot be read: {why}")).at(Place::new(name))
+}
+
+/// Fills each buffer to the brim, so that a pipe's head is as long as a file's, and fails on an endless line.
+struct Bounded {
+    bytes: Box<dyn Read>,
+    stop: u8,
+    /// Bytes since the last `stop`.
+    unbroken: usize,
+    /// Held back until the bytes before it have been handed over.
+    failure: Option<io::Error>,
+}
+
+impl Read for Bounded {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < into.len() && self.failure.is_none() {
+            match self.bytes.read(&mut into[filled..]) {
+                Ok(0) => break,
+                Ok(count) => filled += count,
+                Err(error) => self.failure = Some(error),
+            }
+        }
+        let stop = memchr::memrchr2(self.stop, b'\r', &into[..filled]);
+        self.unbroken = stop.map_or(self.unbroken + filled, |stop| filled - stop - 1);
+        if self.unbroken > MAX_LINE {
+            return Err(io::Error::other(format!("a line is past the limit of {}", Bytes(MAX_LINE as u64))));
+        }
+        match self.failure.take_if(|_| filled == 0) {
+            Some(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(io::Error::other("it is cut short")),
+            Some(error) => Err(error),
+            None => Ok(filled),
+        }
+    }
+}
+
+/// Spark starts a new zstd frame at each flush, and the decoder stops at the end of one.
+struct ZstdFrames<R> {
+    packed: R,
+    frame: FrameDecoder,
+}
+
+impl<R: BufRead> Read for ZstdFrames<R> {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if !self.frame.is_finished() {
+                let block = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.packed, block).map_err(io::Error::other)?;
+            } else if self.packed.fill_buf()?.is_empty() {
+                return Ok(0);
+            } else {
+                self.frame.reset(&mut self.packed).map_err(io::Error::other)?;
+            }
+        }
+        self.frame.read(into)
+    }
+}

@@ -1,0 +1,109 @@
+//! A cluster's hosts and racks, from `dfsadmin -printTopology`, `dfsadmin -report`, `yarn node -list` or a table.
+
+use std::path::PathBuf;
+
+use super::console::Tally;
+use super::hosts::{self, Names, canonical, is_address};
+use super::source::Source;
+use crate::cluster::{NodeId, Topology};
+use crate::{Error, Place, Result};
+
+mod forms;
+#[cfg(test)]
+mod tests;
+
+/// A cluster as its listings give it. A host's addresses and other names are its aliases.
+#[derive(Debug)]
+pub(crate) struct Hosts {
+    pub topology: Topology,
+    pub form: &'static str,
+    pub notes: Vec<String>,
+}
+
+/// What one listing, or all of them, say of one host.
+#[derive(Default)]
+struct Mention {
+    /// The one that tasks know it by comes first.
+    names: Vec<String>,
+    rack: Option<String>,
+    in_service: Option<bool>,
+}
+
+impl Mention {
+    fn name(&self) -> &str {
+        self.names.iter().find(|name| !is_address(name)).unwrap_or(&self.names[0])
+    }
+
+    fn absorb(&mut self, other: Self) -> Result<()> {
+        self.names.extend(other.names);
+        // A host that was restarted is listed both as gone and as running.
+        self.in_service = self.in_service.max(other.in_service);
+        match (&self.rack, other.rack.filter(|rack| rack != Topology::DEFAULT_RACK)) {
+            (Some(known), Some(rack)) if *known != rack => return Err(hosts::in_two_racks(self.name(), known, &rack)),
+            (None, rack) => self.rack = rack,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+/// Merges the listings of one cluster.
+pub(crate) fn read_topology(paths: &[PathBuf]) -> Result<Hosts> {
+    let (mut mentions, mut form) = (Vec::new(), None);
+    for path in paths {
+        let mut source = Source::open(path)?;
+        let this = forms::read(&mut source, &mut mentions).map_err(|error| error.at(Place::new(&source.name)))?;
+        form = Some(if form.is_none_or(|form| form == this) { this } else { "several host listings" });
+    }
+    let everywhere = Place::new(paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", "));
+    let (topology, notes) = merged(mentions).and_then(build).map_err(|error| error.at(everywhere))?;
+    Ok(Hosts { topology, form: form.unwrap_or_default(), notes })
+}
+
+/// One mention for each host.
+fn merged(mut mentions: Vec<Mention>) -> Result<Vec<Mention>> {
+    // Those that link names go first, so that the others find their host under any of them.
+    mentions.sort_by_key(|mention| mention.names.len() == 1);
+    let (mut names, mut hosts) = (Names::default(), Vec::<Mention>::new());
+    for mention in mentions {
+        // Of several names, one that is ambiguous is settled by the others.
+        let found = match mention.names.as_slice() {
+            [name] => names.find(name)?,
+            several => several.iter().find_map(|name| names.find(name).ok()?),
+        };
+        let node = found.unwrap_or_else(|| {
+            hosts.push(Mention::default());
+            NodeId(hosts.len() as u32 - 1)
+        });
+        mention.names.iter().for_each(|name| names.insert(name, node));
+        hosts[node.index()].absorb(mention)?;
+    }
+    Ok(hosts)
+}
+
+fn build(mut hosts: Vec<Mention>) -> Result<(Topology, Vec<String>)> {
+    let (mut topology, mut absent, mut rackless) = (Topology::default(), Tally::default(), Tally::default());
+    hosts.extract_if(.., |host| host.in_service == Some(false)).for_each(|host| absent.add(host.name()));
+    let known_only_by = |address| hosts.iter().find(|host| host.names.iter().all(|name| is_address(name) == address));
+    if let (Some(one), Some(other)) = (known_only_by(true), known_only_by(false)) {
+        return Err(hosts::unlinked(one.name(), other.name()));
+    }
+    for host in &hosts {
+        let node = hosts::add(&mut topology, host.name(), host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK))?;
+        for name in &host.names {
+            topology.alias(node, name);
+            topology.alias(node, &canonical(name));
+        }
+        if host.rack.is_none() {
+            rackless.add(host.name());
+        }
+    }
+    if hosts.is_empty() {
+        return Err(Error::input("no host is in service").remedy(forms::COMMANDS));
+    }
+    let notes = [
+        absent.note("hosts that are not in service are left out"),
+        rackless.note(&format!("hosts with no rack are taken to share {}", Topology::DEFAULT_RACK)),
+    ];
+    Ok((topology, notes.into_iter().flatten().collect()))
+}
