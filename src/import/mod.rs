@@ -5,6 +5,7 @@ mod console;
 mod hosts;
 mod listing;
 mod local;
+mod runs;
 mod source;
 #[cfg(test)]
 mod testing;
@@ -16,4 +17,5 @@ mod xml;
 pub(crate) use conf::read_conf;
 pub(crate) use listing::{Listing, read_listing};
 pub(crate) use local::{LocalFiles, read_local};
+pub(crate) use runs::{Runs, read_runs};
 pub(crate) use topology::{Hosts, read_topology};

@@ -83,7 +83,10 @@ impl Definitions {
     fn read_file(&mut self, path: &Path) -> Result<()> {
         let mut source = Source::open(path)?;
         let head = source.head()?;
-        if head.contains("<allocations") && !head.contains("<configuration") {
+        // A failed copy leaves an empty file. Only Spark's is ever empty on purpose.
+        if head.trim().is_empty() && !path.ends_with("spark-defaults.conf") {
+            Err(Error::input("the file is empty").at(Place::new(&source.name)).remedy(FORMS))
+        } else if head.contains("<allocations") && !head.contains("<configuration") {
             fair::read(&mut source, self)
         } else if head.trim_start().starts_with('<') || head.contains("<configuration") {
             site::read(&mut source, &[path], self)

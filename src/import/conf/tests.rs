@@ -98,6 +98,11 @@ fn spark_defaults_are_java_properties() {
 }
 
 #[test]
+fn an_empty_file_is_refused() {
+    assert_refused(typed("\n"), "empty");
+}
+
+#[test]
 fn no_error_quotes_a_value() {
     let broken = ["a&hunter2;", "a<hunter2>", "a</hunter2>"].map(|value| site(&[("db.password", value)]));
     for text in broken.iter().map(String::as_str).chain(["spark.a 1\nhunter2\n"]) {
