@@ -67,7 +67,7 @@ impl Source {
         self.head_bytes().map(String::from_utf8_lossy)
     }
 
-    /// The number of the line that is read next.
+    /// The number of the line that is read next, for a reader that goes through [`BufRead`].
     pub fn line(&self) -> u64 {
         self.breaks + 1
     }
@@ -102,6 +102,12 @@ impl Source {
 impl Read for Source {
     fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
         self.reader.read(into)
+    }
+
+    // Avro is read a few bytes at a time, for which the buffer has a fast path.
+    #[inline]
+    fn read_exact(&mut self, into: &mut [u8]) -> io::Result<()> {
+        self.reader.read_exact(into)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use csv::{ReaderBuilder, StringRecord, Terminator};
+use csv::{ByteRecord, ReaderBuilder, Terminator};
 
 use super::size::Size;
 use super::{Collector, Form};
@@ -17,6 +17,23 @@ pub(super) const OIV: Form =
     Form { name: "hdfs oiv -p Delimited", recognises: |line| Columns::of(line).is_some_and(|it| it.is_image), read };
 
 const DELIMITERS: [char; 4] = [',', '\t', ';', '|'];
+
+/// A record as text. `StringRecord` checks its bytes several times slower.
+struct Row<'a> {
+    text: &'a str,
+    record: &'a ByteRecord,
+}
+
+impl<'a> Row<'a> {
+    /// `None` if it is blank or absent.
+    fn cell(&self, column: usize) -> Option<&'a str> {
+        Some(self.text.get(self.record.range(column)?)?.trim()).filter(|cell| !cell.is_empty())
+    }
+
+    fn cells_from(&self, first: usize) -> impl Iterator<Item = &'a str> {
+        (first..self.record.len()).filter_map(|column| self.cell(column))
+    }
+}
 
 struct Columns {
     delimiter: char,
@@ -54,11 +71,19 @@ impl Columns {
         })
     }
 
-    fn row(&self, row: &StringRecord, files: &mut Collector, block: &mut Vec<NodeId>) -> Result<()> {
-        let cell = |column: Option<usize>| Some(row.get(column?)?.trim()).filter(|cell| !cell.is_empty());
+    /// Whether a cell runs on into more rows, as after a stray quote. A remark in a spare column may have lines too.
+    fn has_swallowed_rows(&self, row: &Row) -> bool {
+        let holds_a_row =
+            |cell: &str| cell.lines().skip(1).any(|line| line.split(self.delimiter).count() >= self.count);
+        row.text.contains('\n')
+            && (row.cell(self.path).is_some_and(|path| path.contains('\n')) || row.cells_from(0).any(holds_a_row))
+    }
+
+    fn row(&self, row: &Row, files: &mut Collector, block: &mut Vec<NodeId>) -> Result<()> {
+        let cell = |column: Option<usize>| row.cell(column?);
         let decimal_mark = if self.delimiter == ';' { ',' } else { '.' };
         let number = |column| cell(column).map(|cell| Size::in_cell(cell, decimal_mark)).transpose();
-        if !self.is_image && row.iter().skip(self.count).any(|extra| !extra.trim().is_empty()) {
+        if !self.is_image && row.cells_from(self.count).next().is_some() {
             return Err(Error::input("the row has more cells than the header")
                 .remedy(format!("put quotes around a cell that holds {:?}", self.delimiter)));
         }
@@ -137,15 +162,18 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut builder = ReaderBuilder::new();
     let mut table =
         builder.terminator(terminator).delimiter(columns.delimiter as u8).flexible(true).from_reader(&mut *source);
-    let (mut row, mut block, mut skipped) = (StringRecord::new(), Vec::new(), Tally::default());
-    while table.read_record(&mut row).map_err(|error| unreadable(&name, error))? {
-        let path = row.get(columns.path).unwrap_or("").trim();
+    let (mut record, mut block, mut skipped) = (ByteRecord::new(), Vec::new(), Tally::default());
+    while table.read_byte_record(&mut record).map_err(|error| unreadable(&name, error))? {
+        let text = str::from_utf8(record.as_slice()).map_err(|error| unreadable(&name, error))?;
+        let row = Row { text, record: &record };
+        let path = row.cell(columns.path).unwrap_or("");
         let is_total = ["total", "sum", "grand total"].iter().any(|label| path.eq_ignore_ascii_case(label));
         let taken = if is_total || path.starts_with('#') {
             skipped.add(path);
             Ok(())
-        } else if path.contains('\n') {
-            Err(Error::input(format!("the quote before {} is not closed on its line", quoted(path))))
+        } else if columns.has_swallowed_rows(&row) {
+            Err(Error::input(format!("a quote in the row of {} is not closed on its line", quoted(path)))
+                .remedy("close it, or remove the line breaks from the cell"))
         } else {
             columns.row(&row, files, &mut block)
         };
@@ -153,8 +181,8 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             && !is_filler(&row, &columns)
         {
             // A row's own position is that of any blank lines before it, so count back from its end.
-            let end = table.position().line() - 1 - row.as_slice().matches('\n').count() as u64;
-            let line = end.max(row.position().map_or(1, csv::Position::line));
+            let end = table.position().line() - 1 - text.matches('\n').count() as u64;
+            let line = end.max(record.position().map_or(1, csv::Position::line));
             return Err(error.at(Place::line(&name, header_line - 1 + line)));
         }
     }
@@ -168,7 +196,7 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
 }
 
 /// Whether a row is empty, a comment, a log message or the header again.
-fn is_filler(row: &StringRecord, columns: &Columns) -> bool {
-    let line = Vec::from_iter(row).join(&columns.delimiter.to_string());
-    row.iter().all(|cell| cell.trim().is_empty()) || is_chatter(line.trim()) || Columns::of(&line).is_some()
+fn is_filler(row: &Row, columns: &Columns) -> bool {
+    let line = Vec::from_iter(row.cells_from(0)).join(&columns.delimiter.to_string());
+    line.is_empty() || is_chatter(&line) || Columns::of(&line).is_some()
 }

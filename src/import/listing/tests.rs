@@ -199,6 +199,7 @@ fn a_doubtful_row_is_refused_at_its_line() {
         assert_refused(typed(&text), words);
         assert_refused(typed(&text), "line 4");
     }
+    assert_refused(typed("path,size,remark\n/a,1,\"old\n/b,2,\n"), "not closed");
     assert_refused(typed("path,size\n\n/a,1\n\n\n/b,x\n"), "line 6");
 }
 
