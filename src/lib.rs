@@ -10,8 +10,10 @@ mod job;
 mod ragged;
 mod random;
 mod report;
+mod scenario;
 mod sim;
 pub mod split;
+mod study;
 pub mod units;
 
 pub use conf::{Engine, Format};

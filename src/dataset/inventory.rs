@@ -111,8 +111,11 @@ impl Inventory {
         const FEW: usize = 50;
         let count = if self.len() < FEW { self.len() } else { ((self.len() as f64 * factor) as usize).max(1) };
         if count > Self::MAX_FILES {
-            return Err(Error::refused(format!("the input would grow to {} files, past the limit", grouped(count as u64)))
-                .remedy("use a lower growth"));
+            return Err(Error::refused(format!(
+                "the input would grow to {} files, past the limit",
+                grouped(count as u64)
+            ))
+            .remedy("use a lower growth"));
         }
         let mut grown = Self { topology: self.topology.clone(), storage: self.storage, ..Self::default() };
         let model_of = |file: usize| file * self.len() / count;

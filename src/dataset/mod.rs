@@ -7,7 +7,7 @@ mod selection;
 mod traits;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) use inventory::{Inventory, Layout};
 pub(crate) use placement::Placement;
@@ -57,6 +57,9 @@ pub(crate) struct Dataset {
     kind_of: Vec<u32>,
     /// Where each file's blocks start among all blocks, and then their count.
     first_block: Vec<u32>,
+    uncompressed: f64,
+    /// Counted on first use, which a plain question about splits never makes.
+    directories: OnceLock<usize>,
     pub storage: Storage,
 }
 
@@ -85,6 +88,7 @@ impl Dataset {
         let mut keys = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
         let (mut kinds, mut kind_of) = (Vec::<Kind>::new(), Vec::with_capacity(inventory.len()));
         let (mut blocks, mut first_block) = (0u64, Vec::with_capacity(inventory.len() + 1));
+        let mut uncompressed = 0.0;
         for file in 0..inventory.len() {
             let (path, size, mut layout) = (inventory.path(file), inventory.size(file), inventory.layout(file));
             if layout.block_size.is_none() && inventory.blocks(file).len() == 1 && size > default_block {
@@ -110,6 +114,7 @@ impl Dataset {
                     traits,
                 });
             }
+            uncompressed += size as f64 * kinds[kind].compression;
             kind_of.push(kind as u32);
             first_block.push(blocks as u32);
             blocks += size.div_ceil(kinds[kind].extent);
@@ -120,7 +125,7 @@ impl Dataset {
                 .remedy("use less input or a larger block size"));
         }
         first_block.push(blocks as u32);
-        Ok(Self { inventory, kinds, kind_of, first_block, storage })
+        Ok(Self { inventory, kinds, kind_of, first_block, uncompressed, directories: OnceLock::new(), storage })
     }
 
     pub fn inventory(&self) -> &Arc<Inventory> {
@@ -153,6 +158,11 @@ impl Dataset {
 
     pub fn total(&self) -> Bytes {
         Bytes(self.inventory.total_bytes())
+    }
+
+    /// The bytes that tasks process.
+    pub fn uncompressed(&self) -> f64 {
+        self.uncompressed
     }
 
     /// The smallest and the largest block size.
@@ -199,13 +209,10 @@ impl Dataset {
 
     /// How many directories hold the files.
     pub fn directory_count(&self) -> usize {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let mut last = None;
-        for parent in self.files().map(|file| parent_of(self.path(file))) {
-            if last.replace(parent) != Some(parent) {
-                seen.insert(parent);
-            }
-        }
-        seen.len()
+        *self.directories.get_or_init(|| {
+            let mut last = None;
+            let parents = self.files().map(|file| parent_of(self.path(file)));
+            parents.filter(|&parent| last.replace(parent) != Some(parent)).collect::<rustc_hash::FxHashSet<_>>().len()
+        })
     }
 }

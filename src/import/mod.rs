@@ -15,7 +15,8 @@ mod topology;
 mod xml;
 
 pub(crate) use conf::read_conf;
-pub(crate) use listing::{Listing, read_listing};
-pub(crate) use local::{LocalFiles, read_local};
-pub(crate) use runs::{Runs, read_runs};
-pub(crate) use topology::{Hosts, read_topology};
+pub(crate) use listing::read_listing;
+pub(crate) use local::read_local;
+pub(crate) use runs::read_runs;
+pub(crate) use source::read_text;
+pub(crate) use topology::read_topology;

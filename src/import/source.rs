@@ -122,8 +122,20 @@ impl BufRead for Source {
     }
 }
 
+/// The whole of a text file that people write by hand.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let (source, mut text) = (Source::open(path)?, String::new());
+    source.take(MAX_LINE as u64 + 1).read_to_string(&mut text).map_err(|error| unreadable(path.display(), error))?;
+    if text.len() > MAX_LINE {
+        return Err(unreadable(path.display(), format!("it is past the limit of {}", Bytes(MAX_LINE as u64))));
+    }
+    Ok(text)
+}
+
 pub(super) fn unreadable(name: impl Display, why: impl Display) -> Error {
-    Error::input(format!("cannot be read: {why}")).at(Place::new(name))
+    Error::input(format!("cannot be read: {why}"))
+        .at(Place::new(name))
+        .remedy("check the path, and that the file is whole")
 }
 
 /// Fills each buffer to the brim, so that a pipe's head is as long as a file's, and fails on an endless line.

@@ -46,15 +46,20 @@ impl Draft {
     pub fn parse(text: &str, name: &str, directory: &Path) -> Result<Self> {
         let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let place = |offset: usize| Place::line(name, line_ends.partition_point(|&end| end < offset) as u64 + 1);
-        let located = |error: toml::de::Error| explain(error.message()).at(error.span().map_or(Place::new(name), |span| place(span.start)));
+        let located = |error: toml::de::Error| {
+            explain(error.message()).at(error.span().map_or(Place::new(name), |span| place(span.start)))
+        };
         let mut draft = Self::default();
         let table = DeTable::parse(text).map_err(located)?.into_inner();
         note_places(&table, "", &mut |key, offset| drop(draft.places.insert(key, place(offset))));
-        let version = table.get("version").and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
+        let version =
+            table.get("version").and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
         if let Some(version) = version.filter(|&version| version != VERSION) {
-            return Err(Error::input(format!("this is a version {version} scenario, and this splitsim reads version {VERSION}"))
-                .at(draft.place("version"))
-                .remedy("install a newer splitsim"));
+            return Err(Error::input(format!(
+                "this is a version {version} scenario, and this splitsim reads version {VERSION}"
+            ))
+            .at(draft.place("version"))
+            .remedy("install a newer splitsim"));
         }
         draft.spec = toml::from_str(text).map_err(located)?;
 
@@ -63,9 +68,15 @@ impl Draft {
             *path = directory.join(&path);
         }
         let mut conf = Conf::default();
-        for (section, table) in [("site", std::mem::take(&mut draft.spec.site)), ("conf", std::mem::take(&mut draft.spec.conf))] {
+        for (section, table) in
+            [("site", std::mem::take(&mut draft.spec.site)), ("conf", std::mem::take(&mut draft.spec.conf))]
+        {
             for (key, value) in flattened(&table) {
-                conf.set(&key, &value, Origin { place: draft.place(&format!("{section}.{key}")), typed: section == "conf" });
+                conf.set(
+                    &key,
+                    &value,
+                    Origin { place: draft.place(&format!("{section}.{key}")), typed: section == "conf" },
+                );
             }
         }
         let cluster = draft.spec.cluster.clone();
@@ -102,7 +113,8 @@ impl Draft {
     pub fn set(&mut self, key: &str, text: &str, place: Place) -> Result<()> {
         match (property_of(key), key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')) {
             (Some(prop), name) if Prop::named(name).is_none() => {
-                let plain = if prop.is_size() { text.parse::<Bytes>().map(|size| size.0.to_string()) } else { Ok(text.into()) };
+                let plain =
+                    if prop.is_size() { text.parse::<Bytes>().map(|size| size.0.to_string()) } else { Ok(text.into()) };
                 self.define(prop.name(), &plain.map_err(|error| error.at(place.clone()))?, place)
             }
             (prop, name) if prop.is_some() || name != key => self.define(name, text, place),
@@ -133,7 +145,9 @@ impl Draft {
             let in_section = sections.into_iter().find(|section| self.clone().takes(section, key, text));
             match (in_section, Prop::nearest_name(key).or_else(|| nearest(key, ALIASES.map(|(alias, _)| alias), 2))) {
                 (Some(section), _) => explain(error.message()).remedy(format!("did you mean `{section}.{key}`?")),
-                (None, Some(name)) => Error::input(format!("`{key}` is no key")).remedy(format!("did you mean `{name}`?")),
+                (None, Some(name)) => {
+                    Error::input(format!("`{key}` is no key")).remedy(format!("did you mean `{name}`?"))
+                }
                 (None, None) => explain(error.message()),
             }
         })?;
@@ -147,11 +161,8 @@ impl Draft {
     /// Checks what no single key's type can.
     pub fn check(&self) -> Result<()> {
         let spec = &self.spec;
-        let fault = |key: &str, message: &str, remedy: &str| Err(Error::input(message).at(self.place(key)).remedy(remedy));
-        let sources = [!spec.files.is_empty(), spec.input.listing.is_some(), !spec.input.data.0.is_empty()];
-        if sources.iter().filter(|&&given| given).count() > 1 {
-            return fault("input", "the input is given in more than one way", "keep one of [[files]], `listing` and `data`");
-        }
+        let fault =
+            |key: &str, message: &str, remedy: &str| Err(Error::input(message).at(self.place(key)).remedy(remedy));
         if spec.traits.len() > Traits::MAX {
             return fault("traits", "there are more than 64 [[traits]]", "merge their patterns with {a,b}");
         }
@@ -161,18 +172,40 @@ impl Draft {
                 return fault(key, "a node's memory must be from 1MiB to 16TiB", "give it a unit, as in \"64GiB\"");
             }
         }
-        let ratios = spec.files.iter().enumerate().map(|(index, group)| (format!("files.{index}.compression"), group.compression));
-        let more = spec.traits.iter().enumerate().map(|(index, traits)| (format!("traits.{index}.compression"), traits.compression));
-        if let Some((key, _)) = ratios.chain(more).find(|(_, ratio)| ratio.is_some_and(|ratio| !(1.0..=1e4).contains(&ratio))) {
-            return fault(&key, "compression must be from 1 to 10000", "give uncompressed bytes for each stored one, such as 4");
+        let ratios = spec
+            .files
+            .iter()
+            .enumerate()
+            .map(|(index, group)| (format!("files.{index}.compression"), group.compression));
+        let more = spec
+            .traits
+            .iter()
+            .enumerate()
+            .map(|(index, traits)| (format!("traits.{index}.compression"), traits.compression));
+        if let Some((key, _)) =
+            ratios.chain(more).find(|(_, ratio)| ratio.is_some_and(|ratio| !(1.0..=1e4).contains(&ratio)))
+        {
+            return fault(
+                &key,
+                "compression must be from 1 to 10000",
+                "give uncompressed bytes for each stored one, such as 4",
+            );
         }
         for (index, group) in spec.files.iter().enumerate() {
             group.check().map(drop).map_err(|error| error.at(self.place(&format!("files.{index}.size"))))?;
-            if group.block_size == Some(Bytes(0)) || group.replication.is_some_and(|copies| !(1..=512).contains(&copies)) {
-                return fault(&format!("files.{index}"), "block_size must be above 0, and replication from 1 to 512", "correct it");
+            if group.block_size == Some(Bytes(0))
+                || group.replication.is_some_and(|copies| !(1..=512).contains(&copies))
+            {
+                return fault(
+                    &format!("files.{index}"),
+                    "block_size must be above 0, and replication from 1 to 512",
+                    "correct it",
+                );
             }
         }
-        for (index, pattern) in spec.traits.iter().enumerate().filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?))) {
+        for (index, pattern) in
+            spec.traits.iter().enumerate().filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?)))
+        {
             glob(pattern).map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
         }
         Ok(())
@@ -193,7 +226,9 @@ fn assign(target: &mut Value, path: &[&str], value: &Value) -> Result<()> {
             let fresh = if is_list { Value::Array(vec![Table::new().into()]) } else { Table::new().into() };
             assign(table.entry(first).or_insert(fresh), rest, value)
         }
-        _ => Err(Error::input(format!("there is no `{first}` there")).remedy("lists count from 0, as in files.0.count")),
+        _ => {
+            Err(Error::input(format!("there is no `{first}` there")).remedy("lists count from 0, as in files.0.count"))
+        }
     }
 }
 
@@ -207,7 +242,9 @@ pub(super) fn flattened(table: &Table) -> Vec<(String, String)> {
         }
     }
     let entries = table.iter().flat_map(|(key, value)| match value {
-        Value::Table(inner) => flattened(inner).into_iter().map(|(rest, text)| (format!("{key}.{rest}"), text)).collect(),
+        Value::Table(inner) => {
+            flattened(inner).into_iter().map(|(rest, text)| (format!("{key}.{rest}"), text)).collect()
+        }
         other => vec![(key.clone(), text(other))],
     });
     entries.collect()
@@ -219,7 +256,9 @@ fn note_places(table: &DeTable, prefix: &str, note: &mut impl FnMut(String, usiz
         match value.get_ref() {
             DeValue::Table(inner) => note_places(inner, &format!("{path}."), note),
             DeValue::Array(items) => {
-                for (index, inner) in items.iter().enumerate().filter_map(|(index, item)| Some((index, item.get_ref().as_table()?))) {
+                for (index, inner) in
+                    items.iter().enumerate().filter_map(|(index, item)| Some((index, item.get_ref().as_table()?)))
+                {
                     note_places(inner, &format!("{path}.{index}."), note);
                 }
             }
@@ -234,14 +273,24 @@ fn explain(message: &str) -> Error {
     let mut quoted = message.split('`').skip(1).step_by(2);
     match (message.starts_with("unknown "), quoted.next()) {
         (true, Some(unknown)) => {
-            let (known, what): (Vec<_>, _) = (quoted.collect(), if message.starts_with("unknown field") { "key" } else { "choice" });
-            Error::input(format!("unknown {what} `{unknown}`")).remedy(match nearest(unknown, known.iter().copied(), 2.max(unknown.len() / 3)) {
-                Some(key) => format!("did you mean `{key}`?"),
-                None => format!("here splitsim takes {}", known.join(", ")),
-            })
+            let (known, what): (Vec<_>, _) =
+                (quoted.collect(), if message.starts_with("unknown field") { "key" } else { "choice" });
+            Error::input(format!("unknown {what} `{unknown}`")).remedy(
+                match nearest(unknown, known.iter().copied(), 2.max(unknown.len() / 3)) {
+                    Some(key) => format!("did you mean `{key}`?"),
+                    None => format!("here splitsim takes {}", known.join(", ")),
+                },
+            )
         }
         _ if message.contains("help:") => Error::input(message.trim_end()),
-        _ => Error::input(message.trim_end().replace("u64", "a whole number").replace("usize", "a whole number").replace("i64", "a whole number").replace("f64", "a number"))
-            .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
+        _ => Error::input(
+            message
+                .trim_end()
+                .replace("u64", "a whole number")
+                .replace("usize", "a whole number")
+                .replace("i64", "a whole number")
+                .replace("f64", "a number"),
+        )
+        .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
     }
 }

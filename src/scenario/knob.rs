@@ -49,11 +49,17 @@ impl Scenario {
                 let lowered = |prop| (prop, size, above(prop) || unreadable(prop));
                 let per_node = self.value_of(Prop::MinSizePerNode).map_or(0, |least| least.min(size));
                 let per_rack = self.value_of(Prop::MinSizePerRack).or((self.format == Format::Hive).then_some(1));
-                let rack = per_rack.filter(|&least| least < per_node).map_or(lowered(Prop::MinSizePerRack), |_| (Prop::MinSizePerRack, per_node, true));
+                let rack = per_rack
+                    .filter(|&least| least < per_node)
+                    .map_or(lowered(Prop::MinSizePerRack), |_| (Prop::MinSizePerRack, per_node, true));
                 vec![(Prop::MaxSize, size, true), lowered(Prop::MinSizePerNode), rack]
             }
             Format::Tez => {
-                vec![(Prop::TezMinSize, size, true), (Prop::TezMaxSize, size, true), (Prop::TezSplitCount, 0, self.value_of(Prop::TezSplitCount).is_some())]
+                vec![
+                    (Prop::TezMinSize, size, true),
+                    (Prop::TezMaxSize, size, true),
+                    (Prop::TezSplitCount, 0, self.value_of(Prop::TezSplitCount).is_some()),
+                ]
             }
             Format::Spark => vec![(Prop::SparkMaxPartitionBytes, size, true)],
             _ => vec![minsize, (Prop::MaxSize, size, size <= largest_block || below(Prop::MaxSize))],
@@ -72,7 +78,9 @@ impl Scenario {
     pub(crate) fn split_size(&self) -> Option<u64> {
         let (block, min) = (self.dataset.block_sizes().1, self.value_of(Prop::MinSize).unwrap_or(1));
         match self.splitter() {
-            Format::MapredText => Some((self.dataset.total().0 / self.value_of(Prop::JobMaps).unwrap_or(1)).min(block).max(min)),
+            Format::MapredText => {
+                Some((self.dataset.total().0 / self.value_of(Prop::JobMaps).unwrap_or(1)).min(block).max(min))
+            }
             Format::NLine => self.value_of(Prop::LinesPerMap),
             Format::Combine => self.value_of(Prop::MaxSize),
             Format::Hive => self.value_of(Prop::MaxSize).or(Some(Hive::DEFAULT_MAX)),
@@ -87,7 +95,10 @@ impl Scenario {
         let dataset = &self.dataset;
         match self.splitter() {
             Format::NLine => dataset.files().map(|file| dataset.size(file) / self.line_length(file)).sum(),
-            Format::Spark => dataset.total().0.saturating_add(self.value_of(Prop::SparkOpenCost).unwrap_or(0).saturating_mul(dataset.len() as u64)),
+            Format::Spark => dataset
+                .total()
+                .0
+                .saturating_add(self.value_of(Prop::SparkOpenCost).unwrap_or(0).saturating_mul(dataset.len() as u64)),
             _ => dataset.total().0,
         }
     }
@@ -107,7 +118,8 @@ impl Scenario {
         let largest = cuttable.map(|file| dataset.size(file) / if is_lines { self.line_length(file) } else { 1 }).max();
         let high = if self.merges_files() { self.amount() } else { largest.unwrap_or(0) }.max(1);
         let row_group = dataset.kinds().iter().filter_map(|kind| kind.traits.row_group).max().map_or(0, |size| size.0);
-        let low = (if is_lines { 1 } else { 1 << 20 }).min(high.div_ceil(64)).max(self.amount() / MOST_SPLITS).max(row_group);
+        let low =
+            (if is_lines { 1 } else { 1 << 20 }).min(high.div_ceil(64)).max(self.amount() / MOST_SPLITS).max(row_group);
         low..=high.max(low)
     }
 }

@@ -8,7 +8,8 @@ use crate::units::{Bytes, Rate, Span};
 const NODES: usize = 10;
 const NODES_IN_A_RACK: usize = 20;
 /// A NodeManager's own defaults for memory and cores.
-const NODE: Node = Node { size: Resources { memory: 8192, cores: 8 }, disk: Rate(400e6), nic: Rate(1.25e9), slowdown: 1.0 };
+const NODE: Node =
+    Node { size: Resources { memory: 8192, cores: 8 }, disk: Rate(400e6), nic: Rate(1.25e9), slowdown: 1.0 };
 const UPLINK: Rate = Rate(5e9);
 const SLOWDOWN: f64 = 4.0;
 const CAPACITY: Bytes = Bytes(24 << 40);
@@ -16,7 +17,10 @@ const CAPACITY: Bytes = Bytes(24 << 40);
 impl Given {
     /// The listed hosts, and how many of them run tasks. Those that only a file listing names just store data.
     pub(super) fn topology(&self) -> Option<(&Topology, usize)> {
-        let located = self.inventory.as_ref().filter(|listed| listed.is_located() && listed.storage.is_none_or(|storage| storage == Storage::Hdfs));
+        let located = self
+            .inventory
+            .as_ref()
+            .filter(|listed| listed.is_located() && listed.storage.is_none_or(|storage| storage == Storage::Hdfs));
         let topology = located.map(|listed| &listed.topology).or(self.hosts.as_ref())?;
         Some((topology, self.hosts.as_ref().unwrap_or(topology).node_count()))
     }
@@ -30,7 +34,8 @@ impl ClusterSpec {
 
     pub(crate) fn build(&self, given: &Given) -> Cluster {
         let (listed, in_kinds) = (given.topology(), self.kinds.iter().map(|kind| kind.count.0).sum::<usize>());
-        let unsaid = listed.map_or(if in_kinds > 0 { in_kinds.min(Topology::MAX_NODES) } else { NODES }, |(_, workers)| workers);
+        let unsaid =
+            listed.map_or(if in_kinds > 0 { in_kinds.min(Topology::MAX_NODES) } else { NODES }, |(_, workers)| workers);
         let count = self.nodes.map_or(unsaid, |nodes| nodes.0);
         let kept = listed.filter(|&(_, workers)| count >= workers && self.keep_locations != Some(false));
         let (topology, only_storing) = match kept {
@@ -40,12 +45,21 @@ impl ClusterSpec {
                 (Topology::dealt(count, racks.unwrap_or(count.div_ceil(NODES_IN_A_RACK))), 0..0)
             }
         };
-        let usual = NodeKind { count: super::spec::Count(0), memory: self.memory, cores: self.cores, disk: self.disk, nic: self.nic, slowdown: None }.over(NODE);
+        let usual = NodeKind {
+            count: super::spec::Count(0),
+            memory: self.memory,
+            cores: self.cores,
+            disk: self.disk,
+            nic: self.nic,
+            slowdown: None,
+        }
+        .over(NODE);
         let mut nodes = vec![usual; count];
         // With fewer nodes than the kinds add up to, each kind keeps its share.
         let mut before = 0;
         for kind in &self.kinds {
-            let [from, to] = [before, before + kind.count.0].map(|position| position * count.min(in_kinds) / in_kinds.max(1));
+            let [from, to] =
+                [before, before + kind.count.0].map(|position| position * count.min(in_kinds) / in_kinds.max(1));
             nodes[from..to].fill(kind.over(usual));
             before += kind.count.0;
         }

@@ -23,7 +23,7 @@ pub(crate) use spec::{Calibration, Count, Spec, Within};
 
 use crate::cluster::{Allotment, Cluster, Containers, Storage, Yarn, executors};
 use crate::conf::{Conf, Engine, Format, Prop, Release};
-use crate::dataset::{Dataset, Inventory, Placement, generate, glob};
+use crate::dataset::{Dataset, Group, Inventory, Placement, generate, glob};
 use crate::error::Place;
 use crate::job::Costs;
 use crate::random::Seed;
@@ -94,19 +94,25 @@ impl Scenario {
             Some(earlier) => earlier.cluster.clone(),
             None => Arc::new(spec.cluster.build(&given)),
         };
-        let same_files = earlier.filter(|earlier| earlier.spec().files == spec.files && (spec.files.is_empty() || earlier.spec().seed == spec.seed));
+        let same_files = earlier.filter(|earlier| {
+            earlier.spec().files == spec.files && (spec.files.is_empty() || earlier.spec().seed == spec.seed)
+        });
         let inventory = match (same_files, &given.inventory) {
             (Some(earlier), _) => earlier.inventory.clone(),
             (None, Some(listed)) if spec.files.is_empty() => listed.clone(),
             (None, _) if spec.files.iter().all(|group| group.count == 0) => {
-                return Err(Error::input("there is no input to study")
-                    .remedy("give --files LISTING, --sizes 300MiB,10MiB or a scenario file; `splitsim init` writes one"));
+                return Err(Error::input("there is no input to study").remedy(
+                    "give --files LISTING, --sizes 300MiB,10MiB or a scenario file; `splitsim init` writes one",
+                ));
             }
-            (None, _) => Arc::new(generate(&spec.files, Seed(spec.seed.unwrap_or(1))).map_err(|error| error.at(draft.place("files")))?),
+            (None, _) => Arc::new(
+                generate(&spec.files, Seed(spec.seed.unwrap_or(1))).map_err(|error| error.at(draft.place("files")))?,
+            ),
         };
         let same_dataset = same_files.filter(|earlier| {
             let props = [cluster.storage.block_size(), Prop::Replication, Prop::Codecs];
-            (&earlier.spec().traits, earlier.spec().input.growth, earlier.cluster.storage) == (&spec.traits, spec.input.growth, cluster.storage)
+            (&earlier.spec().traits, earlier.spec().input.growth, earlier.cluster.storage)
+                == (&spec.traits, spec.input.growth, cluster.storage)
                 && props.iter().all(|&prop| earlier.conf().text(prop) == draft.conf.text(prop))
         });
         let dataset = match same_dataset {
@@ -116,7 +122,8 @@ impl Scenario {
                 Arc::new(Dataset::new(&inventory, &spec.files, &spec.traits, growth, &draft.conf, cluster.storage)?)
             }
         };
-        let (custom, progress) = earlier.map(|earlier| (earlier.custom.clone(), earlier.progress.clone())).unwrap_or_default();
+        let (custom, progress) =
+            earlier.map(|earlier| (earlier.custom.clone(), earlier.progress.clone())).unwrap_or_default();
         Ok(Self { name, format: format_of(&draft), draft, given, inventory, dataset, cluster, custom, progress })
     }
 
@@ -125,7 +132,12 @@ impl Scenario {
         let mut draft = self.draft.clone();
         edit(&mut draft)?;
         if (&draft.spec.input.listing, &draft.spec.input.paths, &draft.spec.input.data, &draft.spec.input.topology)
-            != (&self.spec().input.listing, &self.spec().input.paths, &self.spec().input.data, &self.spec().input.topology)
+            != (
+                &self.spec().input.listing,
+                &self.spec().input.paths,
+                &self.spec().input.data,
+                &self.spec().input.topology,
+            )
         {
             let given = Given::read(&draft)?;
             return Ok(Self { progress: self.progress.clone(), ..Self::new(self.name.clone(), draft, given)? });
@@ -157,6 +169,16 @@ impl Scenario {
             draft.spec.job.format = Some(self.format);
             draft.spec.job.set_format(format);
             draft.conf.retain(|prop| prop != Prop::HiveEngine);
+            Ok(())
+        })
+    }
+
+    /// The same job and cluster with other files.
+    pub(crate) fn with_files(&self, group: Group) -> Result<Self> {
+        self.edited(|draft| {
+            draft.spec.cluster.storage = Some(self.cluster.storage);
+            draft.spec.input.growth = None;
+            draft.spec.files = vec![group];
             Ok(())
         })
     }
@@ -237,9 +259,10 @@ impl Scenario {
             (_, Format::Text | Format::KeyValue) => Arc::new(Text::new(conf)?),
             (_, Format::NLine) => Arc::new(NLine::new(conf)?),
             (_, Format::MapredText) => Arc::new(MapredText::new(conf)?),
-            (_, Format::Combine) => {
-                Arc::new(Combine::new(conf, self.spec().job.pools.0.iter().map(|pool| glob(pool)).collect::<Result<_>>()?)?)
-            }
+            (_, Format::Combine) => Arc::new(Combine::new(
+                conf,
+                self.spec().job.pools.0.iter().map(|pool| glob(pool)).collect::<Result<_>>()?,
+            )?),
             (_, Format::Hive) => Arc::new(Hive::new(conf)?),
             (_, Format::Tez) => {
                 let (asked, yarn) = (Containers::new(conf, Engine::Tez)?, Yarn::new(conf)?);
@@ -248,7 +271,9 @@ impl Scenario {
                 let hive = self.spec().cluster.hive.unwrap_or(Release::HIVE);
                 Arc::new(Tez::new(conf, memory.saturating_sub(master.memory), asked.map.memory, hive)?)
             }
-            (_, Format::Spark) => Arc::new(Spark::new(conf, || Ok(executors(conf, cluster)?.iter().map(|executor| executor.cores).sum()))?),
+            (_, Format::Spark) => Arc::new(Spark::new(conf, || {
+                Ok(executors(conf, cluster)?.iter().map(|executor| executor.cores).sum())
+            })?),
         })
     }
 }
@@ -256,7 +281,8 @@ impl Scenario {
 /// The format that was asked for, or else the one that a job's own settings name. Hive's engine property then picks
 /// between its two, except that a site's default does not undo an outright `tez`.
 fn format_of(draft: &Draft) -> Format {
-    let engine = draft.conf.setting(Prop::HiveEngine).map(|setting| (setting.text.to_ascii_lowercase(), setting.origin.typed));
+    let engine =
+        draft.conf.setting(Prop::HiveEngine).map(|setting| (setting.text.to_ascii_lowercase(), setting.origin.typed));
     let named = draft.spec.job.format.or_else(|| Format::class_in(&draft.conf).and_then(Format::of_class));
     match (named, engine.as_ref().map(|(name, typed)| (name.as_str(), *typed))) {
         (Some(Format::Hive), Some(("tez", _))) | (None, Some(("tez", true))) => Format::Tez,

@@ -41,9 +41,16 @@ impl Dimension {
     pub fn parse(key: &str, text: &str, format: Format) -> Result<Self> {
         let is_size = |prop: crate::conf::Prop| prop.is_size();
         let measure = match key.rsplit('.').next().unwrap_or(key) {
-            _ if property_of(key).is_some() => if property_of(key).is_some_and(is_size) { Measure::Size } else { Measure::Number },
+            _ if property_of(key).is_some() => {
+                if property_of(key).is_some_and(is_size) {
+                    Measure::Size
+                } else {
+                    Measure::Number
+                }
+            }
             SPLIT_SIZE if format == Format::NLine => Measure::Number,
-            SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size" | "row_group" | "line_length" | "capacity" => Measure::Size,
+            SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size" | "row_group" | "line_length"
+            | "capacity" => Measure::Size,
             "disk" | "nic" | "uplink" | "stream" | "rate" | "reduce_rate" => Measure::Speed,
             "am_startup" | "startup" | "reduce_startup" | "warmup" | "open" | "fetch" | "latency" => Measure::Time,
             _ => Measure::Number,
@@ -52,12 +59,20 @@ impl Dimension {
         for item in text.trim_matches(['[', ']', ' ']).split(',').map(|item| item.trim().trim_matches('"')) {
             match (item.split_once(".."), dimension.number(item)) {
                 (Some((from, rest)), _) => dimension.push_range(from, rest)?,
-                (None, _) if item.is_empty() => return Err(Error::input("a value is missing").remedy("write a list, 1,2,4, or a range, 16MiB..4GiB")),
+                (None, _) if item.is_empty() => {
+                    return Err(
+                        Error::input("a value is missing").remedy("write a list, 1,2,4, or a range, 16MiB..4GiB")
+                    );
+                }
                 (None, Ok(number)) if measure != Measure::Number => dimension.push(number),
                 (None, Err(error)) if measure != Measure::Number => return Err(error),
                 (None, number) => {
                     let is_release = key.ends_with("hadoop") || key.ends_with("hive");
-                    dimension.levels.push(Level { plain: item.into(), label: item.into(), number: number.ok().filter(|_| !is_release) });
+                    dimension.levels.push(Level {
+                        plain: item.into(),
+                        label: item.into(),
+                        number: number.ok().filter(|_| !is_release),
+                    });
                 }
             }
         }
@@ -81,9 +96,12 @@ impl Dimension {
             (None, Measure::Size) => text.parse().map(|size: Bytes| size.0 as f64),
             (None, Measure::Speed) => text.parse().map(|rate: Rate| rate.0),
             (None, Measure::Time) => text.parse().map(Span::secs),
-            (None, Measure::Number) => {
-                text.replace('_', "").parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| Error::input(format!("`{text}` is not a number")))
-            }
+            (None, Measure::Number) => text
+                .replace('_', "")
+                .parse()
+                .ok()
+                .filter(|number: &f64| number.is_finite())
+                .ok_or_else(|| Error::input(format!("`{text}` is not a number"))),
         }
     }
 
@@ -106,7 +124,9 @@ impl Dimension {
     }
 
     fn push_range(&mut self, from: &str, rest: &str) -> Result<()> {
-        let (to, step) = rest.trim_start_matches('=').split_at(rest.trim_start_matches('=').find(['*', '+']).unwrap_or(rest.trim_start_matches('=').len()));
+        let (to, step) = rest
+            .trim_start_matches('=')
+            .split_at(rest.trim_start_matches('=').find(['*', '+']).unwrap_or(rest.trim_start_matches('=').len()));
         let (start, end) = (self.number(from)?, self.number(to)?);
         let is_whole = self.measure == Measure::Number && !format!("{from}{to}").contains('.') && end > 1.0;
         let (factor, increment) = match step.split_at_checked(1) {
@@ -133,21 +153,40 @@ impl Dimension {
 }
 
 fn too_many(count: u64) -> Error {
-    Error::refused(format!("the sweep would have {} settings, past the limit of {}", grouped(count), grouped(MAX_SETTINGS as u64)))
-        .remedy("use larger steps or fewer keys")
+    Error::refused(format!(
+        "the sweep would have {} settings, past the limit of {}",
+        grouped(count),
+        grouped(MAX_SETTINGS as u64)
+    ))
+    .remedy("use larger steps or fewer keys")
 }
 
 impl Scenario {
     /// What `[sweep]` or `--vary` sweeps.
     pub(crate) fn dimensions(&self) -> Result<Vec<Dimension>> {
         let parse = |(key, text): (String, String)| {
-            Dimension::parse(&key, &text, self.format).map_err(|error| error.at(self.draft.place(&format!("sweep.{key}"))))
+            Dimension::parse(&key, &text, self.format)
+                .map_err(|error| error.at(self.draft.place(&format!("sweep.{key}"))))
         };
         let dimensions = flattened(&self.spec().sweep).into_iter().map(parse).collect::<Result<Vec<_>>>()?;
         match dimensions.iter().fold(1u64, |count, dimension| count.saturating_mul(dimension.levels.len() as u64)) {
             count if count > MAX_SETTINGS as u64 => Err(too_many(count)),
             _ => Ok(dimensions),
         }
+    }
+
+    /// The value that a swept key has now, if it is a number.
+    pub(crate) fn number_at(&self, dimension: &Dimension) -> Option<f64> {
+        match property_of(&dimension.key) {
+            _ if dimension.key == SPLIT_SIZE => self.split_size().map(|size| size as f64),
+            Some(prop) => dimension.number(self.conf().text(prop)).ok(),
+            None if dimension.key == "cluster.nodes" => Some(self.cluster.workers() as f64),
+            None => None,
+        }
+    }
+
+    pub(crate) fn stands_at(&self, dimension: &Dimension, level: &Level) -> bool {
+        level.number.is_some() && self.number_at(dimension) == level.number
     }
 
     /// The scenario at one level of a dimension.
@@ -165,7 +204,12 @@ mod tests {
     use super::*;
 
     fn plain(key: &str, text: &str) -> Result<String> {
-        Ok(Dimension::parse(key, text, Format::Text)?.levels.into_iter().map(|level| level.plain).collect::<Vec<_>>().join(" "))
+        Ok(Dimension::parse(key, text, Format::Text)?
+            .levels
+            .into_iter()
+            .map(|level| level.plain)
+            .collect::<Vec<_>>()
+            .join(" "))
     }
 
     #[test]

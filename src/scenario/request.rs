@@ -87,14 +87,28 @@ impl Request {
         draft.lay_over(&own)?;
 
         let spec = &mut draft.spec;
-        match [self.files.is_some(), !self.sizes.is_empty(), !self.data.is_empty()].iter().filter(|&&given| given).count() {
+        match [self.files.is_some(), !self.sizes.is_empty(), !self.data.is_empty()]
+            .iter()
+            .filter(|&&given| given)
+            .count()
+        {
             0 => {}
             1 => {
-                spec.files = Vec::from_iter((!self.sizes.is_empty()).then(|| Group::new(self.sizes.len(), Sizes::List(self.sizes.clone()))));
+                spec.files = Vec::from_iter(
+                    (!self.sizes.is_empty()).then(|| Group::new(self.sizes.len(), Sizes::List(self.sizes.clone()))),
+                );
                 let topology = std::mem::take(&mut spec.input.topology);
-                spec.input = InputSpec { listing: self.files.clone(), data: List(self.data.clone()), topology, ..InputSpec::default() };
+                spec.input = InputSpec {
+                    listing: self.files.clone(),
+                    data: List(self.data.clone()),
+                    topology,
+                    ..InputSpec::default()
+                };
             }
-            _ => return Err(Error::input("the input is given in more than one way").remedy("keep one of --files, --sizes and --data")),
+            _ => {
+                return Err(Error::input("the input is given in more than one way")
+                    .remedy("keep one of --files, --sizes and --data"));
+            }
         }
         if !self.input.is_empty() {
             spec.input.paths = List(self.input.clone());
@@ -126,9 +140,19 @@ impl Given {
     pub fn read(draft: &Draft) -> Result<Self> {
         draft.check()?;
         let (input, mut given) = (&draft.spec.input, Self::default());
+        if u8::from(!draft.spec.files.is_empty())
+            + u8::from(input.listing.is_some())
+            + u8::from(!input.data.0.is_empty())
+            > 1
+        {
+            return Err(Error::input("the input is given in more than one way")
+                .at(draft.place("input"))
+                .remedy("keep one of [[files]], `listing` and `data`"));
+        }
         if !input.topology.0.is_empty() {
             let hosts = import::read_topology(&input.topology.0)?;
-            let (nodes, racks) = (counted(hosts.topology.node_count(), "host"), counted(hosts.topology.rack_count(), "rack"));
+            let (nodes, racks) =
+                (counted(hosts.topology.node_count(), "host"), counted(hosts.topology.rack_count(), "rack"));
             given.notes.push(format!("Read {nodes} in {racks} from {}.", hosts.form));
             given.notes.extend(hosts.notes);
             given.hosts = Some(hosts.topology);
@@ -138,7 +162,9 @@ impl Given {
                 let listing = import::read_listing(file, given.hosts.as_ref())?;
                 (listing.inventory, listing.form, listing.notes)
             }
-            None if !input.data.0.is_empty() => (import::read_local(&input.data.0)?.inventory, "local files", Vec::new()),
+            None if !input.data.0.is_empty() => {
+                (import::read_local(&input.data.0)?.inventory, "local files", Vec::new())
+            }
             None if input.paths.0.is_empty() => return Ok(given),
             None => return Err(Error::input("--input picks from a listing, and there is none").remedy("add --files")),
         };
@@ -147,16 +173,23 @@ impl Given {
         let roots = if input.paths.0.is_empty() { &named } else { &input.paths.0 };
         let selection = select(listed, roots, draft.spec.job.format == Some(Format::Spark))?;
         let mut inventory = selection.inventory;
-        let mut read = format!("Read {} ({}) from {form}", counted(inventory.len(), "file"), Bytes(inventory.total_bytes()));
-        for (count, why) in [(selection.outside, "outside the input paths"), (selection.hidden, "hidden by a name that starts with _ or .")] {
+        let mut read =
+            format!("Read {} ({}) from {form}", counted(inventory.len(), "file"), Bytes(inventory.total_bytes()));
+        for (count, why) in [
+            (selection.outside, "outside the input paths"),
+            (selection.hidden, "hidden by a name that starts with _ or ."),
+        ] {
             if count > 0 {
                 read += &format!("; skipped {} {why}", counted(count, "file"));
             }
         }
         if inventory.len() == 0 {
-            return Err(Error::input(format!("the job would have no input. {read}.")).remedy("list the files recursively, or name a hidden directory with --input"));
+            return Err(Error::input(format!("the job would have no input. {read}."))
+                .remedy("list the files recursively, or name a hidden directory with --input"));
         }
-        if inventory.is_located() && inventory.replicas().items().iter().all(|&host| inventory.topology.host(host) == Topology::NOWHERE) {
+        if inventory.is_located()
+            && inventory.replicas().items().iter().all(|&host| inventory.topology.host(host) == Topology::NOWHERE)
+        {
             inventory.storage = inventory.storage.filter(|&storage| storage != Storage::Hdfs).or(Some(Storage::S3));
         }
         given.notes.push(read + ".");

@@ -28,12 +28,20 @@ impl Scenario {
         if let (Some(listed), true) = (&self.given.inventory, spec.input.data.0.is_empty()) {
             files.push((INVENTORY.into(), inventory_csv(listed).map_err(Error::other)?));
             spec.input.listing = Some(INVENTORY.into());
-            spec.cluster.storage = spec.cluster.storage.or(listed.storage.filter(|storage| *storage != crate::cluster::Storage::Hdfs));
+            spec.cluster.storage =
+                spec.cluster.storage.or(listed.storage.filter(|storage| *storage != crate::cluster::Storage::Hdfs));
         }
         if let Some((topology, workers)) = self.given.topology() {
-            let hosts = topology.nodes().take(workers).map(|node| [topology.host(node), topology.rack_name(topology.rack_of(node))]);
+            let hosts = topology
+                .nodes()
+                .take(workers)
+                .map(|node| [topology.host(node), topology.rack_name(topology.rack_of(node))]);
             let mut table = csv::Writer::from_writer(Vec::new());
-            [["host", "rack"]].into_iter().chain(hosts).try_for_each(|row| table.write_record(row)).map_err(Error::other)?;
+            [["host", "rack"]]
+                .into_iter()
+                .chain(hosts)
+                .try_for_each(|row| table.write_record(row))
+                .map_err(Error::other)?;
             files.push((TOPOLOGY.into(), table.into_inner().map_err(Error::other)?));
             spec.input.topology = List(vec![TOPOLOGY.into()]);
         }
@@ -60,7 +68,10 @@ fn prune(table: &mut toml::Table) {
 
 fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
     let topology = &inventory.topology;
-    let replica: Vec<_> = topology.nodes().map(|node| format!("{}/{}", topology.rack_name(topology.rack_of(node)), topology.host(node))).collect();
+    let replica: Vec<_> = topology
+        .nodes()
+        .map(|node| format!("{}/{}", topology.rack_name(topology.rack_of(node)), topology.host(node)))
+        .collect();
     let (mut table, mut locations) = (csv::Writer::from_writer(Vec::new()), String::new());
     table.write_record(["path", "size", "block_size", "locations", "replication"])?;
     for file in 0..inventory.len() {
@@ -74,7 +85,13 @@ fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
         let (path, layout) = (inventory.path(file), inventory.layout(file));
         // A spreadsheet would run a relative path that starts like a formula.
         let rooted = path.starts_with(['=', '+', '-', '@', '\t', '\r']).then(|| format!("/{path}"));
-        table.serialize((rooted.as_deref().unwrap_or(path), inventory.size(file), layout.block_size, &locations, layout.replication))?;
+        table.serialize((
+            rooted.as_deref().unwrap_or(path),
+            inventory.size(file),
+            layout.block_size,
+            &locations,
+            layout.replication,
+        ))?;
     }
     table.into_inner().map_err(|error| error.into_error().into())
 }

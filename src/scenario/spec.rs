@@ -24,7 +24,10 @@ impl<const MIN: u64, const MAX: u64> TryFrom<f64> for Within<MIN, MAX> {
 
     fn try_from(number: f64) -> Result<Self, Error> {
         let (min, max) = (MIN as f64 / 1e3, MAX as f64 / 1e3);
-        (min..=max).contains(&number).then_some(Self(number)).ok_or_else(|| Error::input(format!("{number} is not from {min} to {max}")))
+        (min..=max)
+            .contains(&number)
+            .then_some(Self(number))
+            .ok_or_else(|| Error::input(format!("{number} is not from {min} to {max}")))
     }
 }
 

@@ -7,8 +7,6 @@ use crate::dataset::{Dataset, parent_of};
 use crate::units::counted;
 use crate::{Error, Result};
 
-
-
 /// The directories that Hive reads: the deepest named `name=value` above each file, or else its parent.
 pub(crate) struct Partitions {
     /// For each file, its directory's number in listed order, and whether it lies further down.

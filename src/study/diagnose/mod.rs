@@ -1,0 +1,83 @@
+//! The mistakes that people make most, each noted with the user's numbers and what to write instead.
+
+mod limits;
+mod settings;
+mod shape;
+
+use super::estimate::Estimate;
+use super::splitting::{Splitting, splits};
+use crate::conf::{Format, Prop};
+use crate::scenario::Scenario;
+use crate::split::Splits;
+
+/// Something that the user should know, and what mends it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Finding {
+    pub text: String,
+    /// A format to change to.
+    pub format: Option<Format>,
+    pub settings: Vec<(&'static str, String)>,
+}
+
+impl Finding {
+    pub fn new(text: String) -> Self {
+        Self { text, format: None, settings: Vec::new() }
+    }
+
+    fn set(mut self, settings: impl IntoIterator<Item = (Prop, impl ToString)>) -> Self {
+        self.settings.extend(settings.into_iter().map(|(prop, value)| (prop.name(), value.to_string())));
+        self
+    }
+}
+
+/// What a check may look at.
+struct Case<'a> {
+    scenario: &'a Scenario,
+    splitting: &'a Splitting<'a>,
+    splits: &'a Splits,
+    /// The most maps that can run at once, if the job can run.
+    slots: Option<u64>,
+}
+
+impl Case<'_> {
+    /// The finding, mended by splits of about `size`: combined, if the format cannot put files together.
+    fn with_larger_splits(&self, finding: Finding, size: u64) -> Finding {
+        let scenario = self.scenario;
+        let by_files = !scenario.merges_files()
+            && scenario.format() != Format::NLine
+            && self.splits.len() < 2 * scenario.dataset.len();
+        let size = size.next_power_of_two();
+        match by_files && scenario.dataset.total().0 / scenario.dataset.len() as u64 <= size / 2 {
+            true if scenario.format().is_hive() => finding
+                .set([(Prop::HiveInputFormat, "org.apache.hadoop.hive.ql.io.CombineHiveInputFormat")])
+                .set([(Prop::MaxSize, size)]),
+            true => Finding { format: Some(Format::Combine), ..finding }.set([(Prop::MaxSize, size)]),
+            false => finding.set(scenario.settings_for(size)),
+        }
+    }
+
+    /// A split size that makes about two waves, or a few hundred tasks where the slots are unknown.
+    fn roomy_size(&self) -> u64 {
+        (self.scenario.amount() / (2 * self.slots.unwrap_or(128))).max(1)
+    }
+}
+
+/// Everything that is worth saying about the scenario's own setting. `splitting` spares making its splits again.
+pub(crate) fn diagnose(
+    scenario: &Scenario,
+    splitting: Option<&Splitting>,
+    estimate: Option<&Estimate>,
+) -> Vec<Finding> {
+    let mut findings = settings::of_names(scenario);
+    let made = if splitting.is_none() { splits(scenario).ok() } else { None };
+    if let Some(splitting) = splitting.or(made.as_ref()).filter(|_| !scenario.is_custom()) {
+        let slots = estimate.map(|estimate| estimate.slots).or_else(|| super::search::slots_of(scenario).ok());
+        let case = Case { scenario, splitting, splits: &splitting.splits, slots };
+        let checks = settings::CHECKS.iter().chain(shape::CHECKS).chain(limits::CHECKS);
+        findings.extend(checks.filter_map(|check| check(&case)));
+    }
+    findings.extend(estimate.and_then(limits::failed_runs));
+    findings
+}
+
+type Check = fn(&Case) -> Option<Finding>;

@@ -1,0 +1,30 @@
+//! Many runs into an answer.
+
+mod calibrate;
+mod compare;
+mod diagnose;
+mod estimate;
+mod plan;
+mod runs;
+mod search;
+mod sensitivity;
+mod splitting;
+mod statistics;
+mod sweep;
+mod tune;
+
+pub(crate) use calibrate::{Calibrated, Observed, calibrate, scale_to_observed};
+pub(crate) use compare::{Compaction, Comparison, Entry, compare, compare_engines, compare_strategies};
+pub(crate) use diagnose::{Finding, diagnose};
+pub use estimate::Estimate;
+pub(crate) use plan::{Plan, Sizing, plan};
+pub(crate) use runs::sample_attempts;
+pub use runs::simulate;
+pub(crate) use search::Candidate;
+pub use search::{Goal, Objective};
+pub(crate) use sensitivity::Sensitivity;
+pub use splitting::{Splitting, records, splits};
+pub(crate) use splitting::{Wish, want};
+pub use statistics::Interval;
+pub use sweep::{Setting, Sweep, sweep};
+pub use tune::{Tuning, tune};

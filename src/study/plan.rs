@@ -1,0 +1,251 @@
+//! The smallest cluster, or queue, that meets a deadline.
+
+use statrs::statistics::Statistics;
+
+use super::estimate::Estimate;
+use super::runs::{Runs, estimate, estimate_all};
+use super::search::{Candidate, Effort, Goal, best, search};
+use super::sensitivity::{Sensitivity, sensitivity};
+use super::statistics::quantile;
+use super::tune::{combined, is_worth_coding};
+use crate::cluster::{Allotment, Resources, Storage, limit_queue};
+use crate::dataset::Sizes;
+use crate::scenario::{Count, Scenario};
+use crate::units::{Bytes, Span, counted};
+use crate::{Error, ErrorKind, Result};
+
+/// The largest cluster that is tried.
+const MOST_NODES: usize = 10_000;
+
+pub(crate) struct Plan {
+    pub deadline: Span,
+    /// Every size that was tried, smallest first.
+    pub sizings: Vec<Sizing>,
+    /// The smallest that meets the deadline, or else the fastest.
+    pub chosen: usize,
+    /// Why no size meets the deadline.
+    pub obstacle: Option<String>,
+    /// The fewest nodes that hold the data.
+    pub floor: usize,
+    /// What a queue would need, and the time in such a queue of today's cluster if that is large enough.
+    pub queue: (Resources, Option<f64>),
+    pub sensitivity: Option<Sensitivity>,
+}
+
+/// A cluster size with its own best splits.
+pub(crate) struct Sizing {
+    pub nodes: usize,
+    pub tuned: Candidate,
+    pub properties: Vec<(&'static str, u64)>,
+    /// The 95th percentile of planning and job time together, erring on the high side.
+    pub bound: f64,
+}
+
+struct Planner {
+    /// The scenario under a few seeds if its files are drawn at random, so that the answer holds for more than one draw.
+    bases: Vec<Scenario>,
+    sizings: Vec<Sizing>,
+    refusal: Option<Error>,
+}
+
+pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
+    let floor = nodes_to_hold(scenario);
+    let start = scenario.cluster.workers().clamp(floor, MOST_NODES.max(floor));
+    let mut planner = Planner::new(&best_format(&resized(scenario, start)?, scenario)?)?;
+    let (mut missing, mut meeting) = (floor - 1, None);
+    let (mut nodes, mut stalls, mut least) = (start, 0, f64::MAX);
+    loop {
+        let bound = planner.bound_at(nodes)?;
+        if bound <= deadline.secs() {
+            meeting = Some(nodes);
+        } else {
+            missing = nodes;
+        }
+        stalls = if bound < 0.97 * least { 0 } else { stalls + 1 };
+        least = least.min(bound);
+        nodes = match meeting {
+            // A fiftieth of the nodes is below what the runs can tell apart.
+            Some(meeting) if meeting - missing <= (meeting / 50).max(1) => break,
+            Some(meeting) => planner.guess(deadline.secs(), missing, meeting),
+            None if stalls == 2 || nodes >= MOST_NODES => break,
+            None => ((nodes as f64 * (bound / deadline.secs()).clamp(2.0, 4.0)) as usize).min(MOST_NODES),
+        };
+    }
+    // Points on either side show what more or fewer nodes would do.
+    for nodes in meeting.into_iter().flat_map(|nodes| [(nodes / 2).max(floor), nodes * 9 / 10, nodes * 2]) {
+        if nodes >= floor && planner.sizings.iter().all(|sizing| sizing.nodes.abs_diff(nodes) > nodes / 12) {
+            planner.bound_at(nodes)?;
+        }
+    }
+    let Planner { mut sizings, refusal, .. } = planner;
+    sizings.sort_by_key(|sizing| sizing.nodes);
+    let fastest = (0..sizings.len()).min_by(|&one, &other| sizings[one].bound.total_cmp(&sizings[other].bound));
+    let met = sizings.iter().position(|sizing| sizing.bound <= deadline.secs());
+    let chosen = met.or(fastest).ok_or_else(|| refusal.expect("every size was refused for some reason"))?;
+    let tuned = &sizings[chosen].tuned;
+    Ok(Plan {
+        deadline,
+        obstacle: met.is_none().then(|| obstacle(&sizings[chosen])),
+        floor,
+        queue: as_queue(scenario, tuned)?,
+        sensitivity: sensitivity(&tuned.scenario, Some(tuned.size), &[], Goal::default())?,
+        chosen,
+        sizings,
+    })
+}
+
+/// Enough nodes for every replica's bytes, and for each block's replicas to be apart.
+fn nodes_to_hold(scenario: &Scenario) -> usize {
+    let dataset = &scenario.dataset;
+    if dataset.storage != Storage::Hdfs {
+        return 1;
+    }
+    let stored: f64 =
+        dataset.files().map(|file| dataset.size(file) as f64 * f64::from(dataset.kind(file).replication)).sum();
+    let apart = dataset.kinds().iter().map(|kind| usize::from(kind.replication)).max().unwrap_or(1);
+    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize).clamp(apart, 10 * MOST_NODES)
+}
+
+/// A cluster of `nodes` like today's: racks as full, the same mix of kinds, and the blocks placed afresh.
+fn resized(scenario: &Scenario, nodes: usize) -> Result<Scenario> {
+    let (today, racks) = (scenario.cluster.workers(), scenario.cluster.topology.rack_count());
+    let in_a_rack = if racks > 1 { today.div_ceil(racks) } else { today.max(20) };
+    scenario.edited(|draft| {
+        let cluster = &mut draft.spec.cluster;
+        (cluster.nodes, cluster.racks, cluster.keep_locations) =
+            (Some(Count(nodes)), Some(Count(nodes.div_ceil(in_a_rack))), Some(false));
+        cluster.kinds.iter_mut().for_each(|kind| kind.count.0 = (kind.count.0 * nodes + today / 2) / today);
+        Ok(())
+    })
+}
+
+/// `scenario`, under `combine` if at the size of `sized` that is worth the change.
+fn best_format(sized: &Scenario, scenario: &Scenario) -> Result<Scenario> {
+    let goal = Goal::default();
+    let Some(Ok(combining)) = combined(sized)?.map(|base| search(&base, goal, Effort::Quick)) else {
+        return Ok(scenario.clone());
+    };
+    let is_worth = is_worth_coding(&combining, &search(sized, goal, Effort::Quick), goal);
+    Ok(combined(scenario)?.filter(|_| is_worth).unwrap_or_else(|| scenario.clone()))
+}
+
+impl Planner {
+    fn new(scenario: &Scenario) -> Result<Self> {
+        let is_drawn =
+            scenario.spec().files.iter().any(|group| !matches!(group.size, Sizes::Fixed(_) | Sizes::List(_)));
+        let seeds = (1..if is_drawn { 4 } else { 1 })
+            .map(|offset| scenario.edited(|draft| Ok(draft.spec.seed = Some(scenario.seed().wrapping_add(offset)))));
+        Ok(Self {
+            bases: [Ok(scenario.clone())].into_iter().chain(seeds).collect::<Result<_>>()?,
+            sizings: Vec::new(),
+            refusal: None,
+        })
+    }
+
+    /// Tunes the splits for `nodes` and gives the time that they promise; infinity if the job cannot run there.
+    fn bound_at(&mut self, nodes: usize) -> Result<f64> {
+        match self.size_up(nodes) {
+            Ok(sizing) => Ok(self.sizings.push_mut(sizing).bound),
+            Err(error) if error.kind() == ErrorKind::Refused => {
+                self.refusal = Some(error);
+                Ok(f64::INFINITY)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn size_up(&self, nodes: usize) -> Result<Sizing> {
+        let (base, goal) = (resized(&self.bases[0], nodes)?, Goal::default());
+        let mut tuned = best(&search(&base, goal, Effort::Quick)?, goal).clone();
+        let under =
+            |other: &Scenario| resized(other, nodes)?.edited(|draft| Ok(draft.conf = tuned.scenario.conf().clone()));
+        let draws = self.bases.iter().map(under).collect::<Result<Vec<_>>>()?;
+        let runs = Runs::Within { tasks: 800_000 / draws.len(), times: 2 };
+        let estimates = estimate_all(&draws, runs).into_iter().collect::<Result<Vec<_>>>()?;
+
+        let totals: Vec<f64> = estimates.iter().flat_map(|estimate| estimate.totals.iter().copied()).collect();
+        let (runs, failed) =
+            estimates.iter().fold((0, 0), |(runs, failed), one| (runs + one.runs, failed + one.failed_runs));
+        // A percentile of a few runs is itself uncertain, so take the higher of two ways to find it, and a margin.
+        let spread = if totals.len() > 1 { totals.iter().std_dev() } else { 0.0 };
+        let by_normal = totals.iter().mean() + 1.645 * spread;
+        let bound = quantile(totals.iter().copied(), 0.95).unwrap_or(0.0).max(by_normal)
+            + 1.5 * spread / (totals.len() as f64).sqrt();
+        tuned.estimate = estimates.into_iter().next().expect("there is a first draw");
+        let properties = base.settings_for(tuned.size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
+        Ok(Sizing { nodes, tuned, properties, bound: if failed * 20 > runs { f64::INFINITY } else { bound } })
+    }
+
+    /// A size strictly between one that misses and one that meets. Time falls about as 1 / nodes.
+    fn guess(&self, deadline: f64, missing: usize, meeting: usize) -> usize {
+        let bound = |nodes| {
+            self.sizings
+                .iter()
+                .find(|sizing| sizing.nodes == nodes)
+                .map(|sizing| sizing.bound)
+                .filter(|bound| bound.is_finite())
+        };
+        let (low, high, met) = (missing as f64, meeting as f64, bound(meeting).unwrap_or(deadline));
+        let estimate = match bound(missing) {
+            Some(missed) => (high.recip() + (low.recip() - high.recip()) * (deadline - met) / (missed - met)).recip(),
+            None => high * (met / deadline).min(0.7),
+        };
+        let margin = if bound(missing).is_some() { (high - low) / 5.0 } else { 0.0 };
+        (estimate.clamp(low + margin, high - margin).round() as usize).clamp(missing + 1, meeting - 1)
+    }
+}
+
+/// What more nodes cannot shorten.
+fn obstacle(fastest: &Sizing) -> String {
+    let Candidate { scenario, estimate, .. } = &fastest.tuned;
+    let (dataset, seconds) = (&scenario.dataset, |seconds: f64| Span::from_secs(seconds));
+    let work = |file| dataset.size(file) as f64 * dataset.kind(file).compression / scenario.costs().rate.0;
+    let longest = dataset
+        .files()
+        .filter(|&file| !dataset.kind(file).is_splittable())
+        .max_by(|&one, &other| work(one).total_cmp(&work(other)));
+    let Estimate { breakdown, planning, .. } = *estimate;
+    match longest.filter(|&file| work(file) > 0.4 * estimate.total()) {
+        _ if fastest.bound.is_infinite() => "the job fails in more than one run in twenty".into(),
+        Some(file) => format!(
+            "`{}` ({}) cannot be split, and takes {} on its own",
+            dataset.path(file),
+            Bytes(dataset.size(file)),
+            seconds(work(file))
+        ),
+        None if breakdown.after_maps > 0.4 * estimate.total() => format!(
+            "the reduces take {} after the last map, however many nodes there are",
+            seconds(breakdown.after_maps)
+        ),
+        None if planning > 0.4 * estimate.total() => {
+            format!("the client needs {} to list and plan {}", seconds(planning), counted(dataset.len(), "file"))
+        }
+        None if estimate.slots * 2 < fastest.nodes as u64 => {
+            format!("the job's own limits let only {} run at once", counted(estimate.slots as usize, "task"))
+        }
+        None => {
+            let fixed = seconds(planning + breakdown.master + breakdown.waiting + breakdown.startup);
+            format!(
+                "planning, the ApplicationMaster, heartbeats and task start-up take {fixed} on any cluster, and the slowest task comes on top"
+            )
+        }
+    }
+}
+
+/// The same capacity as a queue, tried on today's cluster where that has so much.
+fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f64>)> {
+    let (planned, engine) = (&tuned.scenario, tuned.scenario.format().engine());
+    let total = planned.cluster.total();
+    let memory =
+        Allotment::new(&planned.cluster, planned.conf(), engine, Resources::NONE, Resources { memory: 1, cores: 0 })?
+            .memory();
+    let needed = Resources { memory, cores: (total.cores * memory).div_ceil(total.memory) };
+    if !today.knows_cluster_size() || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory {
+        return Ok((needed, None));
+    }
+    let queued = today.with_format(planned.format())?.edited(|draft| {
+        draft.conf = planned.conf().clone();
+        limit_queue(&mut draft.conf, Some(needed))
+    })?;
+    Ok((needed, estimate(&queued, Runs::within(400_000)).ok().map(|estimate| estimate.planning + estimate.job_p95)))
+}
