@@ -1,6 +1,7 @@
-//! Exact Hadoop input splits, simulated YARN scheduling, and what to set.
+#![doc = include_str!("../docs/library.md")]
 
-pub mod cluster;
+pub mod cli;
+mod cluster;
 mod conf;
 mod dataset;
 mod error;
@@ -12,9 +13,18 @@ mod random;
 mod report;
 mod scenario;
 mod sim;
-pub mod split;
+mod split;
 mod study;
-pub mod units;
+mod units;
 
+pub use cluster::{NodeId, RackId, Topology};
 pub use conf::{Engine, Format};
-pub use error::{Error, ErrorKind, Place, Result};
+pub use error::{Error, ErrorKind, Result};
+pub use scenario::{Request, Scenario};
+pub use sim::Breakdown;
+pub use split::{Chunk, FileId, Input, InputFormat, Record, Splits};
+pub use study::{Estimate, Goal, Interval, Objective, Setting, Splitting, Sweep, Tuning};
+pub use study::{records, simulate, splits, sweep, tune};
+pub use units::Bytes;
+
+use error::Place;

@@ -4,11 +4,14 @@
 
 use super::chart::Chart;
 
+#[derive(Default)]
 pub(crate) struct Document {
     /// Such as "Tuning report".
     pub title: String,
     /// What was studied, in a line.
     pub subject: String,
+    /// What the reader must know before the answer.
+    pub caveats: Vec<String>,
     /// The answer, in a sentence.
     pub headline: String,
     /// The two to four numbers that a reader should take away. Pages show them; the terminal does not.
@@ -16,6 +19,8 @@ pub(crate) struct Document {
     /// What follows the headline on the first screen.
     pub lead: Vec<Block>,
     pub sections: Vec<Section>,
+    /// The closing sections, which a terminal gets on standard error.
+    pub notes: Vec<Section>,
 }
 
 pub(crate) struct Figure {
@@ -69,6 +74,10 @@ pub(crate) struct Row {
 }
 
 impl Document {
+    pub(super) fn all_sections(&self) -> impl Iterator<Item = &Section> {
+        self.sections.iter().chain(&self.notes).filter(|section| !section.blocks.is_empty())
+    }
+
     /// Every chart, in reading order.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
         let blocks = self.lead.iter().chain(self.sections.iter().flat_map(|section| &section.blocks));
@@ -76,7 +85,38 @@ impl Document {
     }
 }
 
+impl Section {
+    /// A section that every reader gets.
+    pub fn new(heading: &str, blocks: impl IntoIterator<Item = Block>) -> Self {
+        Self { heading: heading.to_owned(), blocks: blocks.into_iter().collect(), in_terminal: true }
+    }
+
+    /// A section that the terminal leaves out.
+    pub fn of_pages(heading: &str, blocks: impl IntoIterator<Item = Block>) -> Self {
+        Self { in_terminal: false, ..Self::new(heading, blocks) }
+    }
+}
+
+impl Figure {
+    pub fn new(label: &str, value: impl ToString, detail: impl ToString) -> Self {
+        Self { label: label.to_owned(), value: value.to_string(), detail: detail.to_string() }
+    }
+}
+
 impl Table {
+    /// A heading that ends in `>` is of a column of numbers. Columns with nothing in them are left out.
+    pub fn new(headings: &[impl AsRef<str>], mut rows: Vec<Row>) -> Self {
+        let is_used = |column: usize| rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
+        let used: Vec<_> = (0..headings.len()).map(is_used).collect();
+        for row in &mut rows {
+            row.cells = row.cells.drain(..).zip(&used).filter(|(_, used)| **used).map(|(cell, _)| cell).collect();
+        }
+        let headings = headings.iter().map(AsRef::as_ref).zip(used).filter(|(_, used)| *used);
+        let column =
+            |(text, _): (&str, _)| Column { heading: text.trim_end_matches('>').into(), numeric: text.ends_with('>') };
+        Self { columns: headings.map(column).collect(), rows }
+    }
+
     /// The cells of `row` under their columns. A short row ends in empty cells.
     pub(super) fn cells<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = (&'a Column, &'a str)> {
         self.columns.iter().zip(row.cells.iter().map(String::as_str).chain(std::iter::repeat("")))

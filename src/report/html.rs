@@ -10,10 +10,12 @@ impl Document {
     pub fn html(&self) -> Result<String> {
         let (title, subject) = (markup_safe(&self.title), markup_safe(&self.subject));
         let headline = prose(&self.headline);
+        let caveat = |text: &String| format!("<p class=\"caveat\">{}</p>\n", prose(text));
+        let caveats: String = self.caveats.iter().map(caveat).collect();
         let figures: String = self.figures.iter().map(tile).collect();
         let lead = blocks(&self.lead)?;
         let mut sections = String::new();
-        for section in &self.sections {
+        for section in self.all_sections() {
             let (heading, body) = (markup_safe(&section.heading), blocks(&section.blocks)?);
             sections += &format!("<section>\n<h2>{heading}</h2>\n{body}</section>\n");
         }
@@ -33,7 +35,7 @@ impl Document {
 <header>
 <h1>{title}</h1>
 <p class="subject">{subject}</p>
-<p class="headline">{headline}</p>
+{caveats}<p class="headline">{headline}</p>
 <div class="figures">{figures}</div>
 </header>
 {lead}{sections}</main>

@@ -6,12 +6,13 @@ impl Document {
     /// The text, which expects each chart beside it as `NAME.svg`.
     pub fn markdown(&self) -> String {
         let mut parts = vec![format!("# {}", escaped(&self.title)), line(escaped(&self.subject))];
+        parts.extend(self.caveats.iter().map(|caveat| prose(caveat)));
         if !self.headline.is_empty() {
             parts.push(format!("**{}**", prose(self.headline.trim())));
         }
         parts.push(bullets(self.figures.iter().map(figure)));
         parts.extend(self.lead.iter().map(block));
-        for section in &self.sections {
+        for section in self.all_sections() {
             parts.push(format!("## {}", escaped(&section.heading)));
             parts.extend(section.blocks.iter().map(block));
         }

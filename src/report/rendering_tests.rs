@@ -31,6 +31,8 @@ fn document(say: fn(&str) -> String) -> Document {
             },
             Block::Warning { text: say("Times are uncalibrated."), fix: vec![say("splitsim calibrate job.jhist")] },
         ],
+        caveats: Vec::new(),
+        notes: Vec::new(),
         sections: vec![
             Section {
                 heading: say("Evidence"),

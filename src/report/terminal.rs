@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle, Width};
 use unicode_width::UnicodeWidthStr;
 
-use super::document::{Block, Document, Table, printable, render_prose};
+use super::document::{Block, Document, Section, Table, printable, render_prose};
 
 const FAINT: Style = Style::new().dimmed();
 const STRONG: Style = Style::new().bold();
@@ -19,19 +19,35 @@ const RULE: char = '─';
 impl Document {
     /// The text, with ANSI styles. Prose is wrapped to `width`; lines to paste never are.
     pub fn terminal(&self, width: usize) -> String {
-        let opening = [(FAINT, &self.subject), (STRONG, &self.headline)];
-        let mut parts = Vec::from(opening.map(|(style, text)| styled(style, &wrapped(text, "", width))));
+        let mut parts = vec![
+            self.terminal_caveats(width) + &styled(FAINT, &wrapped(&self.subject, "", width)),
+            styled(STRONG, &wrapped(&self.headline, "", width)),
+        ];
         parts.extend(self.lead.iter().map(|each| block(each, width)));
-        for section in self.sections.iter().filter(|section| section.in_terminal) {
-            let mut blocks = section.blocks.iter().map(|each| block(each, width)).filter(|text| !text.is_empty());
-            if let Some(first) = blocks.next() {
-                parts.push(styled(STRONG, &wrapped(&section.heading, "", width)) + &first);
-                parts.extend(blocks);
-            }
-        }
+        parts.push(sections(&self.sections, width));
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
+
+    pub fn terminal_caveats(&self, width: usize) -> String {
+        self.caveats.iter().map(|caveat| wrapped(caveat, "", width)).collect()
+    }
+
+    pub fn terminal_notes(&self, width: usize) -> String {
+        sections(&self.notes, width)
+    }
+}
+
+fn sections(sections: &[Section], width: usize) -> String {
+    let mut parts = Vec::new();
+    for section in sections.iter().filter(|section| section.in_terminal) {
+        let mut blocks = section.blocks.iter().map(|each| block(each, width)).filter(|text| !text.is_empty());
+        if let Some(first) = blocks.next() {
+            parts.push(styled(STRONG, &wrapped(&section.heading, "", width)) + &first);
+            parts.extend(blocks);
+        }
+    }
+    parts.join("\n")
 }
 
 /// Whole lines, each ending in a newline.

@@ -15,7 +15,7 @@ mod tune;
 
 pub(crate) use calibrate::{Calibrated, Observed, calibrate, scale_to_observed};
 pub(crate) use compare::{Compaction, Comparison, Entry, compare, compare_engines, compare_strategies};
-pub(crate) use diagnose::{Finding, diagnose};
+pub(crate) use diagnose::{Finding, diagnose, diagnose_sweep};
 pub use estimate::Estimate;
 pub(crate) use plan::{Plan, Sizing, plan};
 pub(crate) use runs::sample_attempts;

@@ -88,7 +88,7 @@ impl Ramp {
         let more = budget / self.reduce_memory as f64 - (census.asked_reduces + census.assigned_reduces) as f64;
         match more as i64 {
             more @ 1.. => Plan::Ask(census.pending_reduces.min(more as usize)),
-            fewer @ ..0 if census.asked_reduces > 0 => {
+            fewer @ ..=-1 if census.asked_reduces > 0 => {
                 Plan::Withdraw(census.asked_reduces.min(fewer.unsigned_abs() as usize))
             }
             _ => Plan::Keep,

@@ -18,8 +18,6 @@ pub(super) struct Sample {
     /// Whether it was the first on its executor's thread.
     pub is_cold: bool,
     pub cpu_seconds: f64,
-    /// How many tasks this is the mean of: more than one for a log, which has only totals.
-    pub tasks: f64,
     /// Its run and its host in that.
     pub host: Option<(usize, u32)>,
     /// A killed attempt shows only that it would have taken longer than this.
@@ -100,7 +98,6 @@ pub(super) fn samples(run: usize, history: &History, scenario: &Scenario, splits
             at_start: company,
             company,
             cpu_seconds: if history.reduces == 0 { history.counters.cpu.secs() / maps } else { 0.0 },
-            tasks: maps,
             ..Sample::default()
         }];
     }
@@ -131,7 +128,6 @@ pub(super) fn samples(run: usize, history: &History, scenario: &Scenario, splits
             company: host.mean(attempt.start, attempt.finish),
             is_cold,
             cpu_seconds: attempt.counters.cpu.secs(),
-            tasks: 1.0,
             host: Some((run, attempt.host)),
             was_killed: attempt.ending == Ending::Killed,
         })

@@ -6,8 +6,9 @@ mod shape;
 
 use super::estimate::Estimate;
 use super::splitting::{Splitting, splits};
+use super::sweep::Sweep;
 use crate::conf::{Format, Prop};
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, property_of};
 use crate::split::Splits;
 
 /// Something that the user should know, and what mends it.
@@ -77,6 +78,29 @@ pub(crate) fn diagnose(
         findings.extend(checks.filter_map(|check| check(&case)));
     }
     findings.extend(estimate.and_then(limits::failed_runs));
+    findings
+}
+
+/// The same for a sweep, which may turn a dial that its format ignores, and may set what the scenario leaves unset.
+pub(crate) fn diagnose_sweep(scenario: &Scenario, sweep: &Sweep) -> Vec<Finding> {
+    let swept = |prop| sweep.dimensions.iter().any(|dimension| property_of(&dimension.key) == Some(prop));
+    let best = &sweep.settings[sweep.best];
+    let mut findings = match &best.scenario {
+        Some(at_best) if swept(Prop::MaxSize) && scenario.split_size().is_none() => {
+            diagnose(at_best, None, best.estimate.as_ref().ok())
+        }
+        _ => diagnose(scenario, None, sweep.current.as_ref()),
+    };
+    let props = sweep.dimensions.iter().filter_map(|dimension| property_of(&dimension.key));
+    let formats = || sweep.settings.iter().filter_map(|setting| Some(setting.scenario.as_ref()?.splitter()));
+    let unread = props.filter(|prop| formats().all(|format| !prop.is_read_by(format)));
+    findings.extend(unread.map(|prop| {
+        Finding::new(format!(
+            "`{}` does not read `{}`, so sweeping it changes nothing. `--vary split_size=…` sets what it obeys.",
+            scenario.format(),
+            prop.name()
+        ))
+    }));
     findings
 }
 

@@ -1,0 +1,25 @@
+//! The `splitsim` program: arguments, progress and exit status.
+
+mod arguments;
+mod commands;
+mod delivery;
+mod directory;
+mod progress;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::ErrorKind;
+use crate::report::printable;
+
+/// Runs the program. It exits with 2 for bad input or a setting that would be refused, and 1 for any other failure.
+pub fn main() -> ExitCode {
+    let Err(error) = commands::run(arguments::Arguments::parse().command) else { return ExitCode::SUCCESS };
+    let style = anstyle::AnsiColor::Red.on_default().bold();
+    let text = error.to_string().split("\n  help: ").map(printable).collect::<Vec<_>>().join("\n  help: ");
+    // If standard error is gone too, the status is all that is left to give.
+    let _ = writeln!(anstream::stderr(), "{style}error:{style:#} {text}");
+    ExitCode::from(if error.kind() == ErrorKind::Other { 1 } else { 2 })
+}

@@ -1,0 +1,5 @@
+//! The `splitsim` program.
+
+fn main() -> std::process::ExitCode {
+    splitsim::cli::main()
+}

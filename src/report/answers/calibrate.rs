@@ -1,0 +1,84 @@
+//! The report of `calibrate`.
+
+use serde_json::json;
+
+use super::{Frame, Leaning, tasks, time};
+use crate::report::Report;
+use crate::report::chart::{Guide, Plot, Point, Series, Unit};
+use crate::report::document::{Block, Figure, Row, Section, Table};
+use crate::report::export::{Values, number, values};
+use crate::report::plots::{axis, chart, curves};
+use crate::study::Calibrated;
+use crate::units::{counted, grouped, percent};
+
+pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'static> {
+    let (replays, costs) = (&calibrated.replays, frame.scenario.costs());
+    let worst = percent(replays.iter().map(|replay| replay.error().abs()).fold(0.01, f64::max));
+    let mut document = frame.document("Calibration", Leaning::OnTime);
+    document.headline = format!(
+        "A task takes {} to start and processes {}. With those costs, {} within {worst} of the real time.",
+        costs.startup,
+        costs.rate,
+        if replays.len() == 1 {
+            "the run replays".into()
+        } else {
+            format!("all {} replay", counted(replays.len(), "run"))
+        }
+    );
+    document.figures = vec![
+        Figure::new("Task start-up", costs.startup, ""),
+        Figure::new("Processing rate", costs.rate, ""),
+        Figure::new("Worst replay", worst, "off its real time"),
+    ];
+    let row = |cells: Vec<String>| Row { cells, highlighted: false };
+    let fitted = calibrated.costs.iter().map(|cost| {
+        row(vec![cost.key.into(), cost.value.clone(), cost.error.clone().unwrap_or("not settled by these runs".into())])
+    });
+    document.lead.push(Block::Table(Table::new(&["Cost", "Value>", "Uncertainty (95%)"], fitted.collect())));
+
+    let replayed = replays.iter().map(|replay| {
+        let times = [replay.seconds, replay.estimate.job.mean].map(|seconds| time(seconds).to_string());
+        let counts = [replay.name.clone(), grouped(replay.maps as u64), tasks(&replay.estimate)];
+        row(counts.into_iter().chain(times).chain([format!("{:+.1}%", 100.0 * replay.error())]).collect())
+    });
+    let table = Table::new(&["Run", "Maps>", "Ours>", "Real>", "Replayed>", "Error>"], replayed.collect());
+    let points = replays.iter().map(|replay| Point {
+        x: replay.seconds,
+        y: replay.estimate.job.mean,
+        band: None,
+        tip: format!("{}: {} replayed as {}", replay.name, time(replay.seconds), time(replay.estimate.job.mean)),
+    });
+    let series = Series { name: "Runs".into(), joined: false, points: points.collect() };
+    let mut plot = curves(axis("Real time", Unit::Seconds, false), "Replayed time", Unit::Seconds, vec![series]);
+    plot.x.log = plot.y.log;
+    plot.guides.push(Guide::Diagonal("Exact".into()));
+    document.sections = vec![
+        Section::new(
+            "Each run, replayed",
+            [Block::Table(table), chart("replay", "Replayed against real time", "", Plot::Curves(plot))],
+        ),
+        frame.file_sizes(),
+    ];
+
+    let rows = replays.iter().map(|replay| {
+        values([
+            ("name", json!(replay.name)),
+            ("real_splits", json!(replay.maps)),
+            ("splits", number(replay.estimate.splits, 2)),
+            ("real_job_s", number(replay.seconds, 3)),
+            ("job_s", number(replay.estimate.job.mean, 3)),
+            ("error", number(replay.error(), 4)),
+        ])
+    });
+    let rows: Vec<_> = rows.collect();
+    let costs: Values = calibrated
+        .costs
+        .iter()
+        .map(|cost| (cost.key.to_owned(), json!({"value": cost.value, "uncertainty": cost.error})))
+        .collect();
+    frame.report(
+        document,
+        rows.clone(),
+        values([("format", json!(frame.scenario.format().name())), ("costs", costs.into()), ("runs", json!(rows))]),
+    )
+}
