@@ -104,8 +104,9 @@ fn records(session: Session) -> Result<()> {
 }
 
 fn simulate(session: Session, attempts_to: Option<PathBuf>) -> Result<()> {
-    let (scenario, estimate) = (&session.scenario, session.working(study::simulate)?);
-    let frame = session.frame("simulate", &[], diagnose(scenario, None, Some(&estimate)));
+    let (scenario, first) = (&session.scenario, study::first_splits(&session.scenario)?);
+    let estimate = session.working(|_| study::simulate_from(&first))?;
+    let frame = session.frame("simulate", &[], diagnose(scenario, Some(&first), Some(&estimate)));
     let attempts = if frame.has_pages || attempts_to.is_some() { sample_attempts(scenario)? } else { Vec::new() };
     let extra = attempts_to.map(|file| (file, attempts_csv(&attempts, &scenario.cluster.topology)));
     session.delivery.send("simulate", &answers::simulated(&frame, &estimate, &attempts), &[scenario], extra)

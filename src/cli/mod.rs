@@ -16,6 +16,8 @@ use crate::report::printable;
 
 /// Runs the program. It exits with 2 for bad input or a setting that would be refused, and 1 for any other failure.
 pub fn main() -> ExitCode {
+    // Work stays on this thread where it can, so a small job never waits for a hand-over. A pool that exists will do.
+    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
     let Err(error) = commands::run(arguments::Arguments::parse().command) else { return ExitCode::SUCCESS };
     let style = anstyle::AnsiColor::Red.on_default().bold();
     let text = error.to_string().split("\n  help: ").map(printable).collect::<Vec<_>>().join("\n  help: ");

@@ -37,7 +37,17 @@ impl Inventory {
     /// An exbibyte, which leaves room to add sizes without overflow.
     pub const MAX_BYTES: u64 = 1 << 60;
 
+    /// Makes room for so many more files, whose paths are `path_length` long.
+    pub fn reserve(&mut self, files: usize, path_length: usize) {
+        self.paths.reserve(files * path_length);
+        self.path_ends.reserve(files);
+        self.sizes.reserve(files);
+        self.layout_of.reserve(files);
+        self.block_ends.reserve(files);
+    }
+
     /// Adds a file, with no blocks listed yet.
+    #[inline]
     pub fn push(&mut self, path: &str, size: u64, layout: Layout) -> Result<()> {
         self.total = self.total.saturating_add(size);
         if self.len() == Self::MAX_FILES || self.total > Self::MAX_BYTES {
@@ -77,6 +87,7 @@ impl Inventory {
         self.total
     }
 
+    #[inline]
     pub fn path(&self, file: usize) -> &str {
         &self.paths[file.checked_sub(1).map_or(0, |before| self.path_ends[before])..self.path_ends[file]]
     }

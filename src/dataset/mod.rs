@@ -148,8 +148,9 @@ impl Dataset {
         self.inventory.size(file.index())
     }
 
+    #[inline]
     pub fn kind(&self, file: FileId) -> &Kind {
-        &self.kinds[self.kind_of[file.index()] as usize]
+        &self.kinds[if self.kinds.len() == 1 { 0 } else { self.kind_of[file.index()] as usize }]
     }
 
     pub fn kinds(&self) -> &[Kind] {

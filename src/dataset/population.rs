@@ -210,6 +210,9 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
             path.push_str("/part-");
             push_digits(&mut path, first + file, digits);
             path.push_str(group.suffix.as_deref().unwrap_or(""));
+            if file == 0 {
+                inventory.reserve(group.count, path.len());
+            }
             inventory.push(&path, draw(&mut rng), layout)?;
         }
     }

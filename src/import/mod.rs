@@ -5,6 +5,7 @@ mod console;
 mod hosts;
 mod listing;
 mod local;
+mod pipeline;
 mod runs;
 mod source;
 #[cfg(test)]

@@ -52,6 +52,18 @@ struct Run<'a> {
     tasks: Tasks<'a>,
     seed: Seed,
     records_attempts: bool,
+    #[cfg(test)]
+    block_by_block: bool,
+}
+
+impl Run<'_> {
+    /// Whether each open and each block is a step of its own, which only the tests' slow model asks for.
+    fn reads_block_by_block(&self) -> bool {
+        std::cfg_select! {
+            test => self.block_by_block,
+            _ => false,
+        }
+    }
 }
 
 /// What a map does beyond reading and processing.
@@ -121,11 +133,11 @@ impl Job {
         self.run_on(sharing, &self.prepare(cluster, input, splits, seed, records_attempts))
     }
 
-    /// The same, with every share solved exactly after every change.
+    /// The same, block by block, and with every share solved exactly after every change.
     #[cfg(test)]
     pub fn run_exactly(&self, cluster: &Cluster, input: Input, splits: &Splits, seed: Seed) -> Result<Outcome> {
         let sharing = Box::new(sharing::exact::Exact::new(Fabric::new(cluster, self.costs.crowding)));
-        self.run_on(sharing, &self.prepare(cluster, input, splits, seed, false))
+        self.run_on(sharing, &Run { block_by_block: true, ..self.prepare(cluster, input, splits, seed, false) })
     }
 
     fn prepare<'a>(
@@ -142,7 +154,16 @@ impl Job {
         };
         let hosts_kept = if cluster.storage == Storage::Hdfs { hosts_kept } else { 0 };
         let tasks = Tasks { splits, topology: &cluster.topology, order, hosts_kept };
-        Run { job: self, cluster, input, tasks, seed, records_attempts }
+        Run {
+            job: self,
+            cluster,
+            input,
+            tasks,
+            seed,
+            records_attempts,
+            #[cfg(test)]
+            block_by_block: false,
+        }
     }
 
     fn run_on<'a>(&'a self, sharing: Box<dyn Sharing + 'a>, run: &'a Run<'a>) -> Result<Outcome> {

@@ -27,18 +27,36 @@ impl<'a> Tasks<'a> {
         self.splits.chunks(self.order[task as usize] as usize)
     }
 
-    /// Calls `visit` with each host and then each rack that `task` asks for, by [`Tasks::place_of_node`] and
+    /// The hosts that `task` asks for, and the rack that it asks for instead if it has one.
+    #[inline]
+    pub fn wishes(&self, task: TaskId) -> (&'a [NodeId], Option<RackId>) {
+        let split = self.order[task as usize] as usize;
+        let (hosts, rack) = (self.splits.hosts(split), self.splits.rack_asked_for(split));
+        (&hosts[..hosts.len().min(if rack.is_some() { 0 } else { self.hosts_kept })], rack)
+    }
+
+    pub fn is_placeless(&self, task: TaskId) -> bool {
+        matches!(self.wishes(task), ([], None))
+    }
+
+    /// Calls `visit` with each host and each rack that `task` asks for, by [`Tasks::place_of_node`] and
     /// [`Tasks::place_of_rack`].
     #[inline]
     pub fn each_place(&self, task: TaskId, mut visit: impl FnMut(usize)) {
-        let split = self.order[task as usize] as usize;
-        if let Some(rack) = self.splits.rack_asked_for(split) {
-            return visit(Self::place_of_rack(self.topology, rack));
+        let ((hosts, rack), topology) = (self.wishes(task), self.topology);
+        let mut last_rack = None;
+        for (index, &host) in hosts.iter().enumerate() {
+            visit(Self::place_of_node(host));
+            let rack = topology.rack_of(host);
+            if last_rack.replace(rack) != Some(rack)
+                && hosts[..index].iter().all(|&other| topology.rack_of(other) != rack)
+            {
+                visit(Self::place_of_rack(topology, rack));
+            }
         }
-        let hosts = self.splits.hosts(split);
-        let hosts = &hosts[..hosts.len().min(self.hosts_kept)];
-        hosts.iter().for_each(|&host| visit(Self::place_of_node(host)));
-        self.topology.racks_of(hosts).for_each(|rack| visit(Self::place_of_rack(self.topology, rack)));
+        if let Some(rack) = rack {
+            visit(Self::place_of_rack(topology, rack));
+        }
     }
 
     /// Hosts and racks share one numbering, so that one array serves both.

@@ -56,7 +56,7 @@ impl Limits {
             if !shares_hosts {
                 combiner.hosts_met.iter_mut().for_each(Vec::clear);
             }
-            combiner.combine(&mut Pool::new(input, pool, max));
+            combiner.combine(&mut Pool::new(input, pool, max, if pools.len() == 1 { count } else { pool.len() }));
         }
         let Combiner { mut splits, made: [by_node, by_rack, overflow], .. } = combiner;
         let files = counted(pools.iter().map(Vec::len).sum(), "file");
@@ -107,12 +107,16 @@ impl InputFormat for Combine {
 struct Pool<'a> {
     chunks: Vec<Chunk>,
     replicas: Vec<&'a [NodeId]>,
-    claimed: Vec<bool>,
+    /// Each chunk's length, with [`CLAIMED`] set once it is. Filling reads nothing else, at random.
+    states: Vec<u64>,
 }
 
+const CLAIMED: u64 = 1 << 63;
+
 impl<'a> Pool<'a> {
-    fn new(input: Input<'a>, files: &[FileId], max: u64) -> Self {
-        let (mut chunks, mut replicas) = (Vec::with_capacity(files.len()), Vec::with_capacity(files.len()));
+    /// `room` is for as many chunks as there may be.
+    fn new(input: Input<'a>, files: &[FileId], max: u64, room: usize) -> Self {
+        let (mut chunks, mut replicas) = (Vec::with_capacity(room), Vec::with_capacity(room));
         for &file in files {
             let size = input.size(file);
             if size == 0 || !input.is_splittable(file) {
@@ -132,21 +136,29 @@ impl<'a> Pool<'a> {
                 }
             }
         }
-        Self { claimed: vec![false; chunks.len()], chunks, replicas }
+        Self { states: chunks.iter().map(|chunk| chunk.length).collect(), chunks, replicas }
     }
 
     /// Claims the unclaimed chunks at the front of `list` into `fill` until they reach `max`. Gives their sum.
     fn fill(&mut self, list: &mut &[u32], max: u64, fill: &mut Vec<u32>) -> u64 {
         fill.clear();
-        let mut sum = 0;
-        while let (true, Some(&chunk)) = (sum < max, list.first()) {
-            *list = &list[1..];
-            if !std::mem::replace(&mut self.claimed[chunk as usize], true) {
-                sum += self.chunks[chunk as usize].length;
-                fill.push(chunk);
-            }
+        let (mut sum, mut seen) = (0, 0);
+        // Whether a chunk is claimed is a coin toss, so the loop does not branch on it.
+        while let (true, Some(&chunk)) = (sum < max, list.get(seen)) {
+            let state = &mut self.states[chunk as usize];
+            let is_free = *state < CLAIMED;
+            sum += std::hint::select_unpredictable(is_free, *state, 0);
+            *state |= CLAIMED;
+            fill.push(chunk);
+            fill.truncate(fill.len() - usize::from(!is_free));
+            seen += 1;
         }
+        *list = &list[seen..];
         sum
+    }
+
+    fn unclaim(&mut self, chunks: &[u32]) {
+        chunks.iter().for_each(|&chunk| self.states[chunk as usize] &= !CLAIMED);
     }
 
     fn chunks_of<'b>(&'b self, fill: &'b [u32]) -> impl Iterator<Item = Chunk> + 'b {
@@ -210,7 +222,7 @@ impl Combiner<'_> {
                     self.made[0] += 1;
                     *has_split = true;
                 } else {
-                    fill.iter().for_each(|&chunk| pool.claimed[chunk as usize] = false);
+                    pool.unclaim(&fill);
                 }
                 sum >= max
             });
@@ -221,7 +233,7 @@ impl Combiner<'_> {
     fn rack_pass(&mut self, pool: &mut Pool, racks: &[RackId]) -> Vec<u32> {
         let default_rack = self.default_rack();
         let by_rack = Ragged::grouped(self.hosts_met.len(), |lists| {
-            for chunk in (0..pool.chunks.len()).filter(|&chunk| !pool.claimed[chunk]) {
+            for chunk in (0..pool.chunks.len()).filter(|&chunk| pool.states[chunk] < CLAIMED) {
                 self.racks_of(pool, chunk, default_rack).for_each(|rack| lists.add(rack.index(), chunk as u32));
             }
         });
@@ -243,7 +255,7 @@ impl Combiner<'_> {
     }
 
     fn overflow_pass(&mut self, pool: &mut Pool, mut overflow: &[u32]) {
-        overflow.iter().for_each(|&chunk| pool.claimed[chunk as usize] = false);
+        pool.unclaim(overflow);
         let (default_rack, mut fill) = (self.default_rack(), Vec::new());
         while !overflow.is_empty() {
             pool.fill(&mut overflow, self.limits.max.unwrap_or(u64::MAX), &mut fill);

@@ -93,6 +93,11 @@ impl Splits {
         self.chunks.items()
     }
 
+    pub(crate) fn host_count(&self) -> usize {
+        self.hosts.items().len()
+    }
+
+    #[inline]
     pub(crate) fn rack_asked_for(&self, split: usize) -> Option<RackId> {
         self.trailing_racks[(split + self.trailing_racks.len()).checked_sub(self.len())?]
     }

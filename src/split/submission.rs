@@ -12,6 +12,9 @@ use crate::units::{Bytes, Span};
 
 /// The split of each map task: longest first, and equal ones in the format's order.
 pub(crate) fn longest_first(splits: &Splits) -> Vec<u32> {
+    if (0..splits.len()).is_sorted_by_key(|split| Reverse(splits.length(split))) {
+        return (0..splits.len() as u32).collect();
+    }
     let mut order: Vec<_> = (0..splits.len()).map(|split| (Reverse(splits.length(split)), split as u32)).collect();
     order.sort_unstable();
     order.into_iter().map(|(_, split)| split).collect()
@@ -24,26 +27,35 @@ pub(crate) struct Metadata {
     pub least: u64,
     /// The same, but with full names of a usual length.
     pub likely: u64,
-    pub limit: Option<u64>,
+    pub limit: u64,
 }
 
 impl Metadata {
     const SHORT_NAME: u64 = 5;
     const FULL_NAME: u64 = 25;
 
-    /// `named` is whether the topology holds the hosts' real names.
-    pub fn of(input: Input, splits: &Splits, conf: &Conf, named: bool) -> Result<Self> {
+    /// `named` is whether the topology holds the hosts' real names. `None` if there is no limit, or it is far off.
+    pub fn of(input: Input, splits: &Splits, conf: &Conf, named: bool) -> Result<Option<Self>> {
         /// The header of `job.split`, and a split's class name and two numbers in it.
         const SPLIT_FILE: (u64, u64) = (7, 64);
         let varint = |value: u64| if value < 128 { 1 } else { 2 + u64::from(value.ilog2()) / 8 };
         let kept = conf.positive(Prop::MaxSplitLocations)?.unwrap_or(0) as usize;
         let named = named || input.topology().is_nowhere();
+        let topology = input.topology();
+        let longest_name =
+            if named { topology.nodes().map(|node| topology.host(node).len() as u64).max() } else { None };
+        let widest = 1 + varint(input.dataset.total().0) + varint(u32::MAX.into());
+        let most =
+            splits.len() as u64 * widest + splits.host_count() as u64 * (1 + longest_name.unwrap_or(Self::FULL_NAME));
+        let Some(limit) = conf.positive(Prop::MaxMetainfoSize)?.filter(|&limit| 20 + most > limit / 5 * 4) else {
+            return Ok(None);
+        };
         let (mut size, mut unnamed, mut offset) = (9 + varint(splits.len() as u64), 0, SPLIT_FILE.0);
         for split in 0..splits.len() {
             let hosts = &splits.hosts(split)[..splits.hosts(split).len().min(kept)];
             size += varint(hosts.len() as u64) + varint(offset) + varint(splits.length(split)) + hosts.len() as u64;
             if named {
-                size += hosts.iter().map(|&host| input.topology().host(host).len() as u64).sum::<u64>();
+                size += hosts.iter().map(|&host| topology.host(host).len() as u64).sum::<u64>();
             } else {
                 unnamed += hosts.len() as u64;
             }
@@ -53,11 +65,7 @@ impl Metadata {
             }
             offset += SPLIT_FILE.1;
         }
-        Ok(Self {
-            least: size + unnamed * Self::SHORT_NAME,
-            likely: size + unnamed * Self::FULL_NAME,
-            limit: conf.positive(Prop::MaxMetainfoSize)?,
-        })
+        Ok(Some(Self { least: size + unnamed * Self::SHORT_NAME, likely: size + unnamed * Self::FULL_NAME, limit }))
     }
 }
 

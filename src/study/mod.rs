@@ -8,6 +8,8 @@ mod plan;
 mod runs;
 mod search;
 mod sensitivity;
+#[cfg(test)]
+mod sharing_tests;
 mod splitting;
 mod statistics;
 mod sweep;
@@ -18,8 +20,8 @@ pub(crate) use compare::{Compaction, Comparison, Entry, compare, compare_engines
 pub(crate) use diagnose::{Finding, diagnose, diagnose_sweep};
 pub use estimate::Estimate;
 pub(crate) use plan::{Plan, Sizing, plan};
-pub(crate) use runs::sample_attempts;
 pub use runs::simulate;
+pub(crate) use runs::{first_splits, sample_attempts, simulate_from};
 pub(crate) use search::Candidate;
 pub use search::{Goal, Objective};
 pub(crate) use sensitivity::Sensitivity;

@@ -3,11 +3,13 @@
 //! Run `i` of every setting has the same files, placement and random streams, so differences between settings are not
 //! lost in noise, and results do not depend on the number of threads.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::estimate::{Common, Estimate};
+use super::splitting::Splitting;
 use crate::conf::Engine;
 use crate::dataset::Placement;
 use crate::scenario::Scenario;
@@ -52,14 +54,25 @@ pub fn simulate(scenario: &Scenario) -> Result<Estimate> {
     estimate(scenario, Runs::AsGiven)
 }
 
+/// The same, given the [`first_splits`], which its caller needs too.
+pub(crate) fn simulate_from(first: &Splitting) -> Result<Estimate> {
+    first.scenario.progress.add(1, 0);
+    estimate_world(&[first.scenario], Runs::AsGiven, &first.placement, Some(&first.splits)).swap_remove(0)
+}
+
+/// The splits of the first run.
+pub(crate) fn first_splits(scenario: &Scenario) -> Result<Splitting<'_>> {
+    let placement = scenario.placement(0);
+    Ok(Splitting { splits: scenario.split(&placement)?, scenario, placement })
+}
+
 pub(super) fn estimate(scenario: &Scenario, runs: Runs) -> Result<Estimate> {
     estimate_all(std::slice::from_ref(scenario), runs).swap_remove(0)
 }
 
 /// The attempts of the first run.
 pub(crate) fn sample_attempts(scenario: &Scenario) -> Result<Vec<AttemptRecord>> {
-    let placement = scenario.placement(0);
-    let splits = scenario.split(&placement)?;
+    let Splitting { placement, splits, .. } = first_splits(scenario)?;
     let (job, _) = prepare(scenario, &placement, &splits)?;
     Ok(job.run(&scenario.cluster, scenario.input(&placement), &splits, scenario.seed_of_run(0), true)?.attempts)
 }
@@ -69,8 +82,8 @@ pub(super) fn prepare(scenario: &Scenario, placement: &Placement, splits: &Split
     let (conf, engine, chunks) = (scenario.conf(), scenario.format().engine(), splits.all_chunks().len());
     if engine == Engine::MapReduce {
         let metadata = Metadata::of(scenario.input(placement), splits, conf, scenario.has_named_hosts())?;
-        if let Some(limit) = metadata.limit.filter(|&limit| metadata.least > limit) {
-            let (count, size) = (grouped(splits.len() as u64), grouped(metadata.least));
+        if let Some(Metadata { least, limit, .. }) = metadata.filter(|metadata| metadata.least > metadata.limit) {
+            let (count, size) = (grouped(splits.len() as u64), grouped(least));
             return Err(Error::refused(format!(
                 "the ApplicationMaster would fail the job: {count} splits need at least {size} bytes of metadata, over the limit of {}",
                 grouped(limit)
@@ -97,10 +110,15 @@ struct Started<'a> {
 }
 
 impl<'a> Started<'a> {
-    fn new(scenario: &'a Scenario, placement: &Placement, runs: Runs, has_rivals: bool) -> Result<Self> {
-        let splits = scenario.split(placement)?;
-        let (job, common) = prepare(scenario, placement, &splits)?;
-        let count = runs.count(scenario, &splits);
+    fn new(
+        scenario: &'a Scenario,
+        placement: &Placement,
+        splits: &Splits,
+        runs: Runs,
+        has_rivals: bool,
+    ) -> Result<Self> {
+        let (job, common) = prepare(scenario, placement, splits)?;
+        let count = runs.count(scenario, splits);
         let attempts = (splits.len() as u64 + u64::from(job.reduces())) * count as u64;
         if attempts > MAX_ATTEMPTS {
             let (attempts, limit) = (grouped(attempts), grouped(MAX_ATTEMPTS));
@@ -112,7 +130,7 @@ impl<'a> Started<'a> {
         let fingerprint = if has_rivals { splits.fingerprint() } else { 0 };
         let mut started = Self { scenario, job, common, fingerprint, count, runs: Vec::new() };
         scenario.progress.add(count as u64 - 1, 0);
-        started.runs.push(started.run(0, placement, &splits)?);
+        started.runs.push(started.run(0, placement, splits)?);
         Ok(started)
     }
 
@@ -147,7 +165,8 @@ pub(super) fn estimate_all(scenarios: &[Scenario], runs: Runs) -> Vec<Result<Est
         }
     }
     let estimates = worlds.par_iter().flat_map_iter(|world| {
-        let estimates = estimate_world(&world.iter().map(|&index| &scenarios[index]).collect::<Vec<_>>(), runs);
+        let members: Vec<_> = world.iter().map(|&index| &scenarios[index]).collect();
+        let estimates = estimate_world(&members, runs, &members[0].placement(0), None);
         let renumbered =
             |estimate: Estimate| Estimate { same_as: estimate.same_as.map(|twin| world[twin]), ..estimate };
         world.iter().copied().zip(estimates.into_iter().map(move |estimate| estimate.map(renumbered)))
@@ -165,16 +184,23 @@ fn share_placements(one: &Scenario, other: &Scenario) -> bool {
 }
 
 /// Settings that share their placements. Those that turn out the same in the first run are not run again.
-fn estimate_world(scenarios: &[&Scenario], runs: Runs) -> Vec<Result<Estimate>> {
-    let (world, first_placement) = (scenarios[0], scenarios[0].placement(0));
-    let mut started: Vec<_> = scenarios
-        .par_iter()
-        .with_max_len(1)
-        .map(|&scenario| {
-            Started::new(scenario, &first_placement, runs, scenarios.len() > 1)
-                .inspect_err(|_| scenario.progress.add(0, 1))
-        })
-        .collect();
+fn estimate_world(
+    scenarios: &[&Scenario],
+    runs: Runs,
+    first_placement: &Placement,
+    first_splits: Option<&Splits>,
+) -> Vec<Result<Estimate>> {
+    let start = |scenario| {
+        let made = first_splits.map_or_else(
+            || Scenario::split(scenario, first_placement).map(Cow::Owned),
+            |given| Ok(Cow::Borrowed(given)),
+        );
+        let started =
+            made.and_then(|splits| Started::new(scenario, first_placement, &splits, runs, scenarios.len() > 1));
+        started.inspect_err(|_| scenario.progress.add(0, 1))
+    };
+    let (world, mut started): (_, Vec<_>) =
+        (scenarios[0], scenarios.par_iter().with_max_len(1).copied().map(start).collect());
     let twin_of =
         |this: &Started| started.iter().position(|other| other.as_ref().is_ok_and(|other| other.is_same_as(this)));
     let twins: Vec<_> = started
@@ -190,8 +216,11 @@ fn estimate_world(scenarios: &[&Scenario], runs: Runs) -> Vec<Result<Estimate>> 
         }
     }
 
+    // Each run frees tens of megabytes that the next one needs again. Once it has seen a block this large come and go,
+    // glibc keeps such memory rather than fault it in afresh, which was a third of a sweep's time.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(if distinct.is_empty() { 0 } else { 31 << 20 })));
     let later: Vec<(usize, Result<_>)> = if Placement::is_fixed(&world.dataset, world.cluster.holds_listed_blocks) {
-        let placement = &first_placement;
+        let placement = first_placement;
         let runs_of = |&(index, this): &(usize, &Started)| match this.scenario.split(placement) {
             Ok(splits) => {
                 (1..this.count).into_par_iter().map(|run| (index, this.run(run, placement, &splits))).collect()
@@ -200,7 +229,6 @@ fn estimate_world(scenarios: &[&Scenario], runs: Runs) -> Vec<Result<Estimate>> 
         };
         distinct.par_iter().with_max_len(1).flat_map_iter(runs_of).collect()
     } else {
-        drop(first_placement);
         let settings_in = |run: usize| {
             let placement = world.placement(run);
             let due = distinct.par_iter().with_max_len(1).filter(|(_, this)| run < this.count);

@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate_all, prepare};
+use super::runs::{Runs, estimate_all};
 use super::splitting::Dial;
-use crate::conf::Format;
+use crate::conf::{Format, Prop};
 use crate::scenario::Scenario;
+use crate::sim::Job;
 use crate::split::Splits;
-use crate::units::grouped;
+use crate::units::{Span, grouped};
 use crate::{Error, Result};
 
 /// What to make small.
@@ -60,9 +61,17 @@ pub(super) enum Effort {
 /// The most maps that can run at once.
 pub(super) fn slots_of(scenario: &Scenario) -> Result<u64> {
     // With no splits to count, only the cluster's own limits apply; and uber mode is a matter of the splits.
-    let placement = scenario.placement(0);
-    let scenario = scenario.with(crate::conf::Prop::Uber.name(), false)?;
-    Ok(prepare(&scenario, &placement, &Splits::default())?.0.slots)
+    let mut conf = scenario.conf().clone();
+    conf.retain(|prop| prop != Prop::Uber);
+    Ok(Job::new(
+        &conf,
+        scenario.format().engine(),
+        scenario.costs(),
+        &scenario.cluster,
+        &Splits::default(),
+        Span::ZERO,
+    )?
+    .slots)
 }
 
 /// Sizes `per_doubling` to a doubling, from many waves of tasks to too few to fill the `slots`.

@@ -9,6 +9,7 @@ use super::{Collector, Form};
 use crate::cluster::{NodeId, Storage, Topology};
 use crate::dataset::Layout;
 use crate::import::console::{Tally, is_chatter, quoted};
+use crate::import::pipeline::pipelined;
 use crate::import::source::{Source, unreadable};
 use crate::{Error, Place, Result};
 
@@ -162,10 +163,15 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut builder = ReaderBuilder::new();
     let mut table =
         builder.terminator(terminator).delimiter(columns.delimiter as u8).flexible(true).from_reader(&mut *source);
-    let (mut record, mut block, mut skipped) = (ByteRecord::new(), Vec::new(), Tally::default());
-    while table.read_byte_record(&mut record).map_err(|error| unreadable(&name, error))? {
+    let (mut block, mut skipped) = (Vec::new(), Tally::default());
+    let next = |(record, line): &mut (ByteRecord, u64)| {
+        let found = table.read_byte_record(record).map_err(|error| unreadable(&name, error));
+        *line = table.position().line();
+        found
+    };
+    pipelined(next, |(record, next_line)| {
         let text = str::from_utf8(record.as_slice()).map_err(|error| unreadable(&name, error))?;
-        let row = Row { text, record: &record };
+        let row = Row { text, record };
         let path = row.cell(columns.path).unwrap_or("");
         let is_total = ["total", "sum", "grand total"].iter().any(|label| path.eq_ignore_ascii_case(label));
         let taken = if is_total || path.starts_with('#') {
@@ -177,15 +183,13 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         } else {
             columns.row(&row, files, &mut block)
         };
-        if let Err(error) = taken
-            && !is_filler(&row, &columns)
-        {
+        taken.or_else(|error| {
             // A row's own position is that of any blank lines before it, so count back from its end.
-            let end = table.position().line() - 1 - text.matches('\n').count() as u64;
+            let end = next_line - 1 - text.matches('\n').count() as u64;
             let line = end.max(record.position().map_or(1, csv::Position::line));
-            return Err(error.at(Place::line(&name, header_line - 1 + line)));
-        }
-    }
+            if is_filler(&row, &columns) { Ok(()) } else { Err(error.at(Place::line(&name, header_line - 1 + line))) }
+        })
+    })?;
     files.notes.extend(skipped.note("totals and comments are skipped"));
     files.note_open_end(source);
     if columns.is_image {

@@ -96,7 +96,7 @@ impl<'a> Shuffle<'a> {
             (own_disk, local + 1.0),
         ];
         let progress = self.offered.maps as f32 / self.run.tasks.len() as f32 / 3.0;
-        let flows = parts.map(|(source, share)| Flow { source, bytes: bytes * share, opening: 0.0, processing: 0.0 });
+        let flows = parts.map(|(source, share)| Flow::of_bytes(source, bytes * share));
         let requests = self.run.job.costs.fetch.secs() * outputs / self.settings.sort.parallel_copies.min(nodes);
         let steps = flows.into_iter().filter(|flow| flow.bytes >= 1.0).map(|flow| (Step::Move(flow), progress));
         work.resume(slot, after + Span::from_secs(requests), steps);
@@ -105,12 +105,7 @@ impl<'a> Shuffle<'a> {
     fn reduce(&mut self, work: &mut Work, slot: Slot) {
         self.by_slot[slot.index()].is_reducing = true;
         let (attempt, bytes) = (work.attempt(slot), self.offered.bytes);
-        let merging = Flow {
-            source: Source::Disk(attempt.launch.node),
-            bytes: self.settings.sort.of_reduce(bytes),
-            opening: 0.0,
-            processing: 0.0,
-        };
+        let merging = Flow::of_bytes(Source::Disk(attempt.launch.node), self.settings.sort.of_reduce(bytes));
         let reducing =
             Flow { bytes, processing: bytes / self.run.job.costs.reduce_rate.0 * attempt.slowness, ..merging };
         let steps = [

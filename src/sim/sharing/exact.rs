@@ -37,8 +37,13 @@ impl<'a> Exact<'a> {
         let mut room: Vec<_> = self.fabric.home_capacities().chain(self.fabric.link_capacities()).collect();
         let mut working = vec![0; self.fabric.cluster.nodes.len()];
         self.flows.iter().for_each(|flow| working[flow.reader.index()] += u32::from(flow.pace.processing > 0.0));
-        let top_speed =
-            |flow: &Active| flow.pace.top_speed(self.fabric.stretch(flow.reader, working[flow.reader.index()]));
+        let top_speed = |flow: &Active| {
+            flow.pace.top_speed(self.fabric.stretch(
+                flow.reader,
+                working[flow.reader.index()],
+                working[flow.reader.index()].into(),
+            ))
+        };
         let mut rising: Vec<_> = self.flows.iter_mut().collect();
         while !rising.is_empty() {
             let mut users = vec![0.0; room.len()];

@@ -81,6 +81,7 @@ struct Crossing {
 #[derive(Clone, Copy)]
 struct Cores {
     working: u32,
+    processing: f64,
     stretch: f64,
     /// The stretch that the node's remote flows were last told of.
     announced: f64,
@@ -134,7 +135,10 @@ impl<'a> Levels<'a> {
             links: fabric.link_capacities().map(|capacity| Link { capacity, level, ..Link::default() }).collect(),
             home_of: Vec::new(),
             crossings: Vec::new(),
-            cores: vec![Cores { working: 0, stretch: 1.0, announced: 1.0 }; fabric.cluster.nodes.len()],
+            cores: vec![
+                Cores { working: 0, processing: 0.0, stretch: 1.0, announced: 1.0 };
+                fabric.cluster.nodes.len()
+            ],
             stale_homes: Vec::new(),
             stale_links: Vec::new(),
             held: Held::default(),
@@ -151,10 +155,11 @@ impl<'a> Levels<'a> {
     }
 
     #[inline]
-    fn count_working(&mut self, node: NodeId, change: i32) {
+    fn count_working(&mut self, node: NodeId, pace: Pace, change: i32) {
         let cores = &mut self.cores[node.index()];
         cores.working = cores.working.wrapping_add_signed(change);
-        let stretch = self.fabric.stretch(node, cores.working);
+        cores.processing += f64::from(change) * pace.processing_share();
+        let stretch = self.fabric.stretch(node, cores.working, cores.processing.max(1e-9));
         if std::mem::replace(&mut cores.stretch, stretch) == stretch {
             return;
         }
@@ -182,7 +187,7 @@ impl<'a> Levels<'a> {
             }
         }
         if flow.pace.processing > 0.0 {
-            self.count_working(flow.reader, -1);
+            self.count_working(flow.reader, flow.pace, -1);
         }
         flow.slot
     }
@@ -229,13 +234,10 @@ impl<'a> Levels<'a> {
                 holding.by_disks += held;
                 continue;
             }
-            let at_disk = is_disk
-                && (demand > home.level
-                    || flow.pace.crossing * home.capacity < 1.0 + 1e-9 && {
-                        demand == self.crossings[flow.slot.index()].top_speed
-                    });
-            *if at_disk { &mut holding.by_disks } else { &mut holding.by_links } += held;
             let crossing = &mut self.crossings[flow.slot.index()];
+            let disk_is_narrowest = demand == crossing.top_speed && flow.pace.crossing == home.capacity.recip();
+            let at_disk = is_disk && (demand > home.level || disk_is_narrowest);
+            *if at_disk { &mut holding.by_disks } else { &mut holding.by_links } += held;
             if std::mem::replace(&mut crossing.speed, flow.speed) != flow.speed {
                 for (link, booked) in &mut crossing.booked {
                     if self.links[*link as usize].book(flow.speed - std::mem::replace(booked, flow.speed)) {
@@ -279,10 +281,10 @@ impl Sharing for Levels<'_> {
         let (pace, crosses_links) = (Pace::new(flow, &route), !route.links.is_empty());
         if self.home_of.len() <= slot.index() {
             self.home_of.resize(slot.index() + 1, 0);
-            self.crossings.resize(slot.index() + 1, Crossing::default());
         }
         self.home_of[slot.index()] = route.home;
         if crosses_links {
+            self.crossings.resize(self.crossings.len().max(slot.index() + 1), Crossing::default());
             route.links.iter().for_each(|&link| self.links[link as usize].slots.push(slot));
             let booked = route.links.iter().map(|&link| (link, 0.0)).collect();
             self.crossings[slot.index()] = Crossing { booked, top_speed: pace.top_speed(1.0), speed: 0.0 };
@@ -291,7 +293,7 @@ impl Sharing for Levels<'_> {
         self.homes[route.home as usize].flows.push(active);
         self.touch(route.home);
         if pace.processing > 0.0 {
-            self.count_working(reader, 1);
+            self.count_working(reader, pace, 1);
         }
     }
 

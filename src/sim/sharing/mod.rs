@@ -33,6 +33,13 @@ pub(super) struct Flow {
     pub processing: f64,
 }
 
+impl Flow {
+    /// Bytes that only have to be moved.
+    pub fn of_bytes(source: Source, bytes: f64) -> Self {
+        Self { source, bytes, opening: 0.0, processing: 0.0 }
+    }
+}
+
 /// Seconds, summed over maps, by which disks and links made their flows longer.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Held {
@@ -121,11 +128,15 @@ impl<'a> Fabric<'a> {
         route
     }
 
-    /// How many times longer processing takes on `node` while `working` attempts share its cores.
+    /// How many times longer processing takes on `node` while `working` attempts share its cores. An attempt needs no
+    /// core while it opens a file, so `processing` is the sum of the shares of their time in which they do.
     #[inline]
-    fn stretch(&self, node: NodeId, working: u32) -> f64 {
+    fn stretch(&self, node: NodeId, working: u32, processing: f64) -> f64 {
         let cores = self.cluster.nodes[node.index()].size.cores.max(1) as u32;
-        let shared = if working > cores { f64::from(working) / f64::from(cores) } else { 1.0 };
+        let attempts = f64::from(working);
+        // The stretch at which the attempts, each opening for as long as before, just fill the cores.
+        let shared =
+            if working > cores { (attempts / f64::from(cores) + 1.0 - attempts / processing).max(1.0) } else { 1.0 };
         if self.crowding.processing == 0.0 {
             return shared;
         }
@@ -145,6 +156,11 @@ impl Pace {
     fn new(flow: Flow, route: &Route) -> Self {
         let each = flow.bytes.recip();
         Self { opening: flow.opening * each, processing: flow.processing * each, crossing: route.narrowest.recip() }
+    }
+
+    /// The share of its time that it would spend processing, if nothing were shared.
+    fn processing_share(self) -> f64 {
+        self.processing / (self.processing + self.opening)
     }
 
     /// The flow's speed if it has its route to itself. Reading overlaps processing, but not opening.

@@ -118,7 +118,7 @@ pub(super) struct Work<'a> {
     tasks: Vec<Task>,
     /// For each node, the attempts that are starting or working there.
     busy_on: Vec<u32>,
-    reads: Reads,
+    reads: Reads<'a>,
     seed: Seed,
     ledger: Ledger,
 }
@@ -134,7 +134,7 @@ impl<'a> Work<'a> {
             vacant: Vec::new(),
             tasks: vec![Task::default(); run.tasks.len() + run.job.reduces() as usize],
             busy_on: vec![0; run.cluster.nodes.len()],
-            reads: Reads::new(run.cluster),
+            reads: Reads::default(),
             seed: run.seed.named("attempts"),
             ledger: Ledger::new(run.records_attempts),
         }

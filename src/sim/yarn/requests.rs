@@ -46,11 +46,15 @@ pub(in crate::sim) struct MapRequests<'a> {
 impl<'a> MapRequests<'a> {
     /// With every map waiting.
     pub fn new(tasks: &'a Tasks<'a>) -> Self {
-        let backlog = Backlog::new(tasks);
-        let counts = (0..Tasks::place_count(tasks.topology)).map(|place| backlog.first_count(place) as u32);
-        let counts: Vec<_> = counts.map(|count| (count, count > 0)).collect();
-        let changed = (0..).zip(&counts).filter(|(_, (_, changed))| *changed).map(|(place, _)| place).collect();
-        Self { tasks, backlog, counts, changed, anywhere: Ask::new(Priority::Map) }
+        let mut requests = Self {
+            tasks,
+            backlog: Backlog::new(tasks),
+            counts: vec![(0, false); Tasks::place_count(tasks.topology)],
+            changed: Vec::new(),
+            anywhere: Ask::new(Priority::Map),
+        };
+        tasks.ids().for_each(|task| requests.count(task, 1));
+        requests
     }
 
     pub fn len(&self) -> usize {

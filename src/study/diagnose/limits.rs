@@ -16,8 +16,10 @@ fn split_metadata(case: &Case) -> Option<Finding> {
     }
     let input = scenario.input(&case.splitting.placement);
     let Metadata { least, likely, limit } =
-        Metadata::of(input, case.splits, scenario.conf(), scenario.has_named_hosts()).ok()?;
-    let limit = limit.filter(|&limit| likely > limit / 5 * 4)?;
+        Metadata::of(input, case.splits, scenario.conf(), scenario.has_named_hosts()).ok()??;
+    if likely <= limit / 5 * 4 {
+        return None;
+    }
     let verdict = match () {
         () if least > limit => format!("at least {} bytes, so the ApplicationMaster will fail the job", grouped(least)),
         () if likely > limit => {

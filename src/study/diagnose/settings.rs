@@ -252,7 +252,7 @@ fn max_taken_for_a_ceiling(case: &Case) -> Option<Finding> {
         counted(splits.len(), "split"),
         Bytes(largest)
     );
-    (over > 0).then(|| Finding::new(text).set([(Prop::MaxSize, max / 2)]))
+    (over * 5 >= splits.len()).then(|| Finding::new(text).set([(Prop::MaxSize, max / 2)]))
 }
 
 fn decimal_size(case: &Case) -> Option<Finding> {
