@@ -11,6 +11,8 @@ pub(crate) struct Costs {
     pub reduce_startup: Span,
     /// What a JVM's first task takes beyond any later one's.
     pub warmup: Span,
+    /// From a task's finish until its container is free.
+    pub exit: Span,
     pub open: Span,
     pub rate: Rate,
     pub noise: f64,
@@ -61,6 +63,7 @@ impl Costs {
             startup: Span::from_millis(startup),
             reduce_startup: Span::from_millis(startup),
             warmup: Span::ZERO,
+            exit: Span::ZERO,
             open: Span::from_millis(open),
             rate: Rate(50e6),
             noise: 0.1,

@@ -199,34 +199,33 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
         let first: usize =
             groups[..index].iter().filter(|other| other.path == group.path).map(|other| other.count).sum();
         let digits = (first + group.count).to_string().len().max(5);
-        let mut path = String::new();
-        for file in 0..group.count {
-            path.clear();
-            path.push_str(directory);
-            if let Some(partitions) = group.partitions {
-                path.push_str("/p=");
-                push_digits(&mut path, file * partitions.min(group.count) / group.count, partitions.to_string().len());
+        let (partitions, mut file) = (group.partitions.unwrap_or(1).clamp(1, group.count.max(1)), 0);
+        for partition in 0..partitions {
+            let width = partitions.to_string().len();
+            let within = group.partitions.map_or(String::new(), |_| format!("/p={partition:0width$}"));
+            let mut path = format!("{directory}{within}/part-{:0digits$}", first + file).into_bytes();
+            let number_ends = path.len();
+            path.extend(group.suffix.iter().flat_map(|suffix| suffix.bytes()));
+            let end = group.count * (partition + 1) / partitions;
+            inventory.reserve(end - file, path.len());
+            while file < end {
+                inventory.push(str::from_utf8(&path).expect("only digits change"), draw(&mut rng), layout)?;
+                count_up(&mut path[..number_ends]);
+                file += 1;
             }
-            path.push_str("/part-");
-            push_digits(&mut path, first + file, digits);
-            path.push_str(group.suffix.as_deref().unwrap_or(""));
-            if file == 0 {
-                inventory.reserve(group.count, path.len());
-            }
-            inventory.push(&path, draw(&mut rng), layout)?;
         }
     }
     Ok(inventory)
 }
 
-/// Several times faster than `write!`, which would be most of the cost of generating a file.
-fn push_digits(text: &mut String, mut number: usize, width: usize) {
-    let mut digits = [b'0'; 20];
-    for digit in digits[..width].iter_mut().rev() {
-        *digit += (number % 10) as u8;
-        number /= 10;
+/// Adds one to the number that `text` ends in. Formatting it afresh would be most of the cost of generating a file.
+fn count_up(text: &mut [u8]) {
+    for digit in text.iter_mut().rev() {
+        *digit = if *digit == b'9' { b'0' } else { *digit + 1 };
+        if *digit != b'0' {
+            return;
+        }
     }
-    text.extend(digits[..width].iter().map(|&digit| char::from(digit)));
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ pub(super) fn wave_guides(settings: &[(f64, &Estimate)]) -> Vec<Guide> {
         let share = (pair[0].1.waves() / waves).ln() / (pair[0].1.waves() / pair[1].1.waves()).ln();
         Some(Guide::Vertical(pair[0].0 * (pair[1].0 / pair[0].0).powf(share), counted(waves as usize, "wave")))
     };
-    [1.0, 2.0, 4.0, 8.0, 3.0].into_iter().filter_map(crossing).collect()
+    [1.0, 2.0, 4.0, 8.0].into_iter().filter_map(crossing).collect()
 }
 
 pub(super) fn file_sizes(dataset: &Dataset) -> Block {
@@ -92,5 +92,5 @@ pub(super) fn where_time_goes(settings: &[(&str, &Estimate)]) -> Block {
         parts: shown.iter().map(|&part| parts[0][part].0.to_owned()).collect(),
         bars: settings.iter().zip(&parts).map(bar).collect(),
     };
-    chart("time-spent", "Where the time goes", "Each part is averaged over the slots", Plot::Bars(bars))
+    chart("time-spent", "Time by part", "What tasks spend is averaged over the slots", Plot::Bars(bars))
 }

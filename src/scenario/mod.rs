@@ -176,7 +176,7 @@ impl Scenario {
     /// The same job and cluster with other files.
     pub(crate) fn with_files(&self, group: Group) -> Result<Self> {
         self.edited(|draft| {
-            draft.spec.cluster.storage = Some(self.cluster.storage);
+            draft.spec.cluster.storage = Some(self.cluster.storage).filter(|&storage| storage != Storage::Hdfs);
             draft.spec.input.growth = None;
             draft.spec.files = vec![group];
             Ok(())

@@ -52,7 +52,9 @@ impl Dimension {
             SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size" | "row_group" | "line_length"
             | "capacity" => Measure::Size,
             "disk" | "nic" | "uplink" | "stream" | "rate" | "reduce_rate" => Measure::Speed,
-            "am_startup" | "startup" | "reduce_startup" | "warmup" | "open" | "fetch" | "latency" => Measure::Time,
+            "am_startup" | "startup" | "reduce_startup" | "warmup" | "exit" | "open" | "fetch" | "latency" => {
+                Measure::Time
+            }
             _ => Measure::Number,
         };
         let mut dimension = Self { key: key.to_owned(), levels: Vec::new(), measure };

@@ -28,7 +28,7 @@ impl<'a> Tasks<'a> {
     }
 
     /// The hosts that `task` asks for, and the rack that it asks for instead if it has one.
-    #[inline]
+    #[inline(always)]
     pub fn wishes(&self, task: TaskId) -> (&'a [NodeId], Option<RackId>) {
         let split = self.order[task as usize] as usize;
         let (hosts, rack) = (self.splits.hosts(split), self.splits.rack_asked_for(split));

@@ -13,7 +13,8 @@ use crate::units::{counted, grouped, percent};
 
 pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'static> {
     let (replays, costs) = (&calibrated.replays, frame.scenario.costs());
-    let worst = percent(replays.iter().map(|replay| replay.error().abs()).fold(0.01, f64::max));
+    let worst =
+        percent(replays.iter().map(|replay| (replay.error().abs() * 100.0).ceil() / 100.0).fold(0.01, f64::max));
     let mut document = frame.document("Calibration", Leaning::OnTime);
     document.headline = format!(
         "A task takes {} to start and processes {}. With those costs, {} within {worst} of the real time.",
@@ -22,7 +23,7 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         if replays.len() == 1 {
             "the run replays".into()
         } else {
-            format!("all {} replay", counted(replays.len(), "run"))
+            format!("the {} replay", counted(replays.len(), "run"))
         }
     );
     document.figures = vec![

@@ -118,12 +118,13 @@ fn reader(scenario: &Scenario) -> String {
 }
 
 fn fix(finding: &Finding, format: Format) -> Vec<String> {
-    let code = finding.format.map(|_| format!("{}    // to try it here: --format combine", paste::combining(format)));
+    let code = finding.format.map(|_| paste::combining(format));
     code.into_iter().chain(paste::lines(format, &finding.settings)).collect()
 }
 
 fn warning(finding: &Finding, format: Format) -> Block {
-    Block::Warning { text: finding.text.clone(), fix: fix(finding, format) }
+    let hint = finding.format.map_or(String::new(), |format| format!(" Try `--format {format}`."));
+    Block::Warning { text: finding.text.clone() + &hint, fix: fix(finding, format) }
 }
 
 /// With a capital, unless it starts with a name, and a full stop.

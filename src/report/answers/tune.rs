@@ -68,7 +68,8 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
         ("Advised", tuning.size.map(|_| advised)),
     ];
     let compared: Vec<_> = compared.into_iter().filter_map(|(name, estimate)| Some((name, estimate?))).collect();
-    let until = today.map_or(0.0, |today| today.job.mean).max(advised.job.mean);
+    // One scale shows the gain best, unless it would squeeze the shorter run flat.
+    let until = today.map(|today| today.job.mean).filter(|&before| before < 3.0 * advised.job.mean).unwrap_or(0.0);
     let runs = [("timeline-today", "Today", attempts[0]), ("timeline-advised", "With the advice", attempts[1])];
     let timelines = runs
         .into_iter()

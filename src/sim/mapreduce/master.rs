@@ -13,7 +13,7 @@ use crate::history::TaskKind;
 use crate::sim::work::{Launch, Milestones, Slot, TaskId, Verdict, Work};
 use crate::sim::yarn::{Ask, Grant, MapRequests, Priority, ResourceManager};
 use crate::sim::{Run, check_clock};
-use crate::units::Instant;
+use crate::units::{Instant, Span};
 
 /// Tasks that wait for a container anywhere, oldest first.
 struct Line {
@@ -63,6 +63,8 @@ pub(super) struct Master<'a, 'w> {
     /// Containers that got no task. They go back on the next heartbeat.
     surplus: Vec<Grant>,
     grants: Vec<Grant>,
+    /// Containers whose attempts have ended, and when their JVMs will have.
+    exiting: VecDeque<(Instant, Launch)>,
     blacklist: Blacklist,
     ramp: Ramp,
     speculator: Speculator<'a>,
@@ -85,6 +87,7 @@ impl<'a, 'w> Master<'a, 'w> {
             failed_maps: 0,
             surplus: Vec::new(),
             grants: Vec::new(),
+            exiting: VecDeque::new(),
             blacklist: settings.blacklist.clone(),
             ramp: settings.ramp.clone(),
             speculator: Speculator::new(
@@ -105,11 +108,14 @@ impl<'a, 'w> Master<'a, 'w> {
         while !self.is_over() {
             let heartbeat = if has_business { next_heartbeat } else { Instant::NEVER };
             let scan = self.speculator.next_scan(self.waiting(), self.work.now());
-            let finished = self.work.advance(heartbeat.min(scan));
+            let exit = self.exiting.front().map_or(Instant::NEVER, |&(at, _)| at);
+            let finished = self.work.advance(heartbeat.min(scan).min(exit));
             let now = self.work.now();
             check_clock(now)?;
             if let Some(slot) = finished {
                 self.out_of_steps(slot);
+            } else if let Some((_, launch)) = self.exiting.pop_front_if(|(at, _)| *at == now) {
+                self.free(launch);
             } else if now == heartbeat {
                 has_business = self.heartbeat();
                 next_heartbeat += interval;
@@ -211,6 +217,13 @@ impl<'a, 'w> Master<'a, 'w> {
     }
 
     fn release(&mut self, launch: Launch) {
+        match self.run.job.costs.exit {
+            Span::ZERO => self.free(launch),
+            exit => self.exiting.push_back((self.work.now() + exit, launch)),
+        }
+    }
+
+    fn free(&mut self, launch: Launch) {
         let kind = self.kind_of(launch.task);
         let priority = if kind == TaskKind::Map { Priority::Map } else { Priority::Reduce };
         self.manager.container_ended(self.work.now(), Grant { node: launch.node, priority });

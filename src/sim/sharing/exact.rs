@@ -9,6 +9,7 @@ pub(in crate::sim) struct Exact<'a> {
     fabric: Fabric<'a>,
     now: Instant,
     flows: Vec<Active>,
+    crowds: Vec<f64>,
     solved: bool,
 }
 
@@ -24,7 +25,13 @@ struct Active {
 
 impl<'a> Exact<'a> {
     pub fn new(fabric: Fabric<'a>) -> Self {
-        Self { fabric, now: Instant::START, flows: Vec::new(), solved: true }
+        Self {
+            crowds: vec![0.0; fabric.cluster.nodes.len()],
+            fabric,
+            now: Instant::START,
+            flows: Vec::new(),
+            solved: true,
+        }
     }
 
     fn change_at(&mut self, now: Instant) {
@@ -42,6 +49,7 @@ impl<'a> Exact<'a> {
                 flow.reader,
                 working[flow.reader.index()],
                 working[flow.reader.index()].into(),
+                self.crowds[flow.reader.index()],
             ))
         };
         let mut rising: Vec<_> = self.flows.iter_mut().collect();
@@ -79,6 +87,11 @@ impl Sharing for Exact<'_> {
     fn cancel(&mut self, now: Instant, slot: Slot) {
         self.change_at(now);
         self.flows.retain(|flow| flow.slot != slot);
+    }
+
+    fn set_crowd(&mut self, now: Instant, node: NodeId, degree: f64) {
+        self.change_at(now);
+        self.crowds[node.index()] = degree;
     }
 
     fn next_finish(&mut self) -> Instant {

@@ -82,6 +82,7 @@ struct Crossing {
 struct Cores {
     working: u32,
     processing: f64,
+    crowd: f64,
     stretch: f64,
     /// The stretch that the node's remote flows were last told of.
     announced: f64,
@@ -136,7 +137,7 @@ impl<'a> Levels<'a> {
             home_of: Vec::new(),
             crossings: Vec::new(),
             cores: vec![
-                Cores { working: 0, processing: 0.0, stretch: 1.0, announced: 1.0 };
+                Cores { working: 0, processing: 0.0, crowd: 0.0, stretch: 1.0, announced: 1.0 };
                 fabric.cluster.nodes.len()
             ],
             stale_homes: Vec::new(),
@@ -159,7 +160,13 @@ impl<'a> Levels<'a> {
         let cores = &mut self.cores[node.index()];
         cores.working = cores.working.wrapping_add_signed(change);
         cores.processing += f64::from(change) * pace.processing_share();
-        let stretch = self.fabric.stretch(node, cores.working, cores.processing.max(1e-9));
+        self.restretch(node);
+    }
+
+    #[inline]
+    fn restretch(&mut self, node: NodeId) {
+        let cores = &mut self.cores[node.index()];
+        let stretch = self.fabric.stretch(node, cores.working, cores.processing.max(1e-9), cores.crowd);
         if std::mem::replace(&mut cores.stretch, stretch) == stretch {
             return;
         }
@@ -301,6 +308,11 @@ impl Sharing for Levels<'_> {
         self.now = now;
         let (home, position) = self.position_of(slot);
         self.remove(home, position);
+    }
+
+    fn set_crowd(&mut self, now: Instant, node: NodeId, degree: f64) {
+        (self.now, self.cores[node.index()].crowd) = (now, degree);
+        self.restretch(node);
     }
 
     fn next_finish(&mut self) -> Instant {

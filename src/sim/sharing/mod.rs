@@ -51,6 +51,8 @@ pub(super) struct Held {
 pub(super) trait Sharing {
     fn start(&mut self, now: Instant, slot: Slot, reader: NodeId, flow: Flow, is_map: bool);
     fn cancel(&mut self, now: Instant, slot: Slot);
+    /// Says how much of a crowd `node` has now, from 0 to 1.
+    fn set_crowd(&mut self, now: Instant, node: NodeId, degree: f64);
     fn next_finish(&mut self) -> Instant;
     /// Ends the flow that `next_finish` was for.
     fn finish(&mut self) -> Slot;
@@ -131,16 +133,14 @@ impl<'a> Fabric<'a> {
     /// How many times longer processing takes on `node` while `working` attempts share its cores. An attempt needs no
     /// core while it opens a file, so `processing` is the sum of the shares of their time in which they do.
     #[inline]
-    fn stretch(&self, node: NodeId, working: u32, processing: f64) -> f64 {
+    fn stretch(&self, node: NodeId, working: u32, processing: f64, crowd: f64) -> f64 {
         let cores = self.cluster.nodes[node.index()].size.cores.max(1) as u32;
         let attempts = f64::from(working);
         // The stretch at which the attempts, each opening for as long as before, just fill the cores.
         let shared =
             if working > cores { (attempts / f64::from(cores) + 1.0 - attempts / processing).max(1.0) } else { 1.0 };
-        if self.crowding.processing == 0.0 {
-            return shared;
-        }
-        shared * (1.0 + self.crowding.processing * self.crowding.degree(working.into()))
+
+        shared * (1.0 + self.crowding.processing * crowd)
     }
 }
 

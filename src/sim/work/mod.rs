@@ -3,6 +3,8 @@
 mod ledger;
 mod reads;
 
+use std::num::NonZeroU32;
+
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use smallvec::SmallVec;
@@ -24,12 +26,16 @@ use crate::units::{Instant, Span};
 pub(super) type TaskId = u32;
 
 /// Names an attempt while it runs, and is reused afterwards.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot(u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Slot(NonZeroU32);
 
 impl Slot {
+    fn at(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -154,7 +160,7 @@ impl<'a> Work<'a> {
 
     /// Every attempt that is running.
     pub fn running(&self) -> impl Iterator<Item = (Slot, &Attempt)> {
-        (0..).map(Slot).zip(&self.attempts).filter(|(_, attempt)| attempt.state != State::Ended)
+        (0..).map(Slot::at).zip(&self.attempts).filter(|(_, attempt)| attempt.state != State::Ended)
     }
 
     /// Starts an attempt now. A map goes on to read its split; a reduce runs out of steps after its start-up.
@@ -165,7 +171,7 @@ impl<'a> Work<'a> {
         let mut rng = self.seed.nth(u64::from(launch.task) << 16 | u64::from(number)).stream();
         let noise = lognormal(costs.noise, &mut rng);
         let startup = Span::from_secs(launch.startup.secs() * lognormal(costs.startup_noise, &mut rng));
-        let slot = self.vacant.pop().unwrap_or(Slot(self.attempts.len() as u32));
+        let slot = self.vacant.pop().unwrap_or(Slot::at(self.attempts.len()));
         *task.running.iter_mut().find(|place| place.is_none()).expect("a task has at most two attempts") = Some(slot);
         let mut attempt = Attempt {
             launch,
@@ -193,7 +199,7 @@ impl<'a> Work<'a> {
             attempt.steps.push((Step::WaitInCrowd(Span::from_secs(startup.secs() * costs.crowding.startup)), 0.0));
         }
         self.waits.add(self.now + first_wait, (slot, attempt.generation));
-        self.busy_on[launch.node.index()] += 1;
+        self.count_busy(launch.node, 1);
         self.ledger.launched(&attempt);
         match self.attempts.get_mut(slot.index()) {
             Some(place) => *place = attempt,
@@ -207,8 +213,8 @@ impl<'a> Work<'a> {
         let attempt = &mut self.attempts[slot.index()];
         attempt.steps.extend(steps.rev());
         attempt.state = State::Busy;
-        self.busy_on[attempt.launch.node.index()] += 1;
         self.waits.add(self.now + after, (slot, attempt.generation));
+        self.count_busy(self.attempt(slot).launch.node, 1);
     }
 
     /// Moves time on until an attempt runs out of steps, and gives it; or else until `deadline`.
@@ -247,7 +253,7 @@ impl<'a> Work<'a> {
         }
         let Some((step, progress)) = attempt.steps.pop() else {
             attempt.state = State::OutOfSteps;
-            self.busy_on[node.index()] -= 1;
+            self.count_busy(node, -1);
             return false;
         };
         let wait = match step {
@@ -306,15 +312,25 @@ impl<'a> Work<'a> {
         if attempt.moving.take().is_some() {
             self.sharing.cancel(self.now, slot);
         }
-        if std::mem::replace(&mut attempt.state, State::Ended) == State::Busy {
-            self.busy_on[attempt.launch.node.index()] -= 1;
-        }
-        for place in &mut self.tasks[attempt.launch.task as usize].running {
+        let (was, launch) = (std::mem::replace(&mut attempt.state, State::Ended), attempt.launch);
+        for place in &mut self.tasks[launch.task as usize].running {
             place.take_if(|running| *running == slot);
         }
         self.vacant.push(slot);
         self.ledger.ended(self.run, attempt, self.now, ending, done);
-        attempt.launch
+        if was == State::Busy {
+            self.count_busy(launch.node, -1);
+        }
+        launch
+    }
+
+    #[inline]
+    fn count_busy(&mut self, node: NodeId, change: i32) {
+        let (busy, crowding) = (&mut self.busy_on[node.index()], self.run.job.costs.crowding);
+        *busy = busy.wrapping_add_signed(change);
+        if crowding.processing > 0.0 {
+            self.sharing.set_crowd(self.now, node, crowding.degree((*busy).into()));
+        }
     }
 
     /// Kills whatever still runs, and sums up.

@@ -4,12 +4,12 @@ use statrs::statistics::Statistics;
 
 use super::Cost;
 use super::fit::{CROWDED_MEGABYTE, CROWDED_STARTUP, Fit, MEGABYTE, OPEN, STARTUP, WARMUP};
-use super::samples::maps_of;
+use super::samples::{Occupancy, maps_of};
 use crate::conf::{Engine, Prop};
-use crate::history::{Ending, History, TaskKind};
+use crate::history::{Ending, History, PastAttempt, TaskKind};
 use crate::scenario::{Count, Scenario, Spec, Within};
-use crate::study::statistics::{Z, median};
-use crate::units::{Rate, Span, percent, significant};
+use crate::study::statistics::{Z, median, quantile};
+use crate::units::{Instant, Rate, Span, percent, significant};
 
 /// Three significant digits: more would only look exact.
 fn rounded(number: f64) -> f64 {
@@ -67,6 +67,9 @@ pub(super) fn apply(spec: &mut Spec, scenario: &Scenario, fit: &Fit, histories: 
 
     if values[WARMUP] > 0.0 {
         list("warmup", job.warmup.insert(span(values[WARMUP])).to_string(), Some(of_span(half(WARMUP))));
+    }
+    if let Some(seconds) = exit_delay(histories, scenario) {
+        list("exit", job.exit.insert(span(seconds)).to_string(), Some("at most".into()));
     }
     let optional = [
         ("crowding", CROWDED_MEGABYTE, MEGABYTE, &mut job.crowding),
@@ -138,7 +141,7 @@ pub(super) fn apply(spec: &mut Spec, scenario: &Scenario, fit: &Fit, histories: 
             );
         }
     }
-    let reducing = |(history, attempt): (&History, &crate::history::PastAttempt)| {
+    let reducing = |(history, attempt): (&History, &PastAttempt)| {
         Some((history.reduces, (attempt.finish - attempt.shuffled?).secs()))
     };
     let mut seconds: Vec<_> =
@@ -168,6 +171,31 @@ pub(super) fn apply(spec: &mut Spec, scenario: &Scenario, fit: &Fit, histories: 
         list("slow_nodes", format!("{count}, {} times slower", significant(slowdown)), Some("at least".into()));
     }
     costs
+}
+
+/// A freed container is used again at the first heartbeat after its JVM has gone, so the shortest such gaps show that.
+fn exit_delay(histories: &[History], scenario: &Scenario) -> Option<f64> {
+    let mut gaps = Vec::new();
+    for history in histories.iter().filter(|history| history.engine == Engine::MapReduce && !history.uber) {
+        let sorted = |moment: fn(&PastAttempt) -> Instant| {
+            let mut moments: Vec<_> = history.attempts.iter().map(moment).collect();
+            moments.sort_unstable();
+            moments
+        };
+        let (starts, peak) = (sorted(|attempt| attempt.start), Occupancy::of(history.attempts.iter()).peak() as usize);
+        gaps.extend(
+            starts
+                .iter()
+                .skip(peak)
+                .zip(sorted(|attempt| attempt.finish))
+                .map(|(&start, freed)| (start - freed).secs()),
+        );
+    }
+    // Gaps spread evenly over a heartbeat above the delay, so each quantile lies that share of one above it.
+    let share = (1.0 / (gaps.len() + 1) as f64).max(0.1);
+    let heartbeat = scenario.conf().millis(Prop::MasterHeartbeat).ok()?.secs();
+    let is_enough = gaps.len() >= 5;
+    quantile(gaps, share).map(|gap| gap - share * heartbeat).filter(|&delay| is_enough && (0.05..5.0).contains(&delay))
 }
 
 /// The time to the first map, less the heartbeats that the simulation adds itself.

@@ -17,6 +17,8 @@ pub(super) const CROWDED_STARTUP: usize = 3;
 pub(super) const CROWDED_MEGABYTE: usize = 4;
 pub(super) const WARMUP: usize = 5;
 type Terms = [f64; 6];
+/// Each cost alone, with what a crowd adds to it.
+const CROWDED: [(usize, usize); 2] = [(STARTUP, CROWDED_STARTUP), (MEGABYTE, CROWDED_MEGABYTE)];
 
 /// Residuals beyond this many deviations count for nothing. It is Tukey's usual constant.
 const OUTLIER: f64 = 4.685;
@@ -100,50 +102,58 @@ impl Fit {
             priors[CROWDED_MEGABYTE] = prior;
             fit = Self::solve(&rows, priors, crowd);
         }
-        // Each optional cost must earn its place, the best supported first.
-        let vague = [
-            (WARMUP, seconds.max(1.0) * 10.0),
-            (CROWDED_STARTUP, priors[STARTUP].deviation),
-            (CROWDED_MEGABYTE, priors[MEGABYTE].deviation),
-        ];
-        loop {
-            let untried = vague
-                .iter()
-                .filter(|&&(term, _)| priors[term].deviation == 0.0 && mean(term) > 0.0 && fit.noise.is_some());
-            let trials = untried.map(|&(term, deviation)| {
-                let mut priors = priors;
-                priors[term] = Prior { mean: 0.0, deviation };
-                let trial = Self::solve(&rows, priors, crowd);
-                (trial.solution.values[term] / trial.solution.deviation(term).max(1e-12), priors, trial)
-            });
-            match trials
-                .filter(|trial| trial.0 > SIGNIFICANT && trial.2.is_plausible())
-                .max_by(|one, other| one.0.total_cmp(&other.0))
-            {
-                Some((_, wider, trial)) => (priors, fit) = (wider, trial),
-                None => break,
+        // Each optional cost must earn its place. Crowding is tried on both parts of a task, and then on each.
+        let vague = |term| match term {
+            WARMUP => seconds.max(1.0) * 10.0,
+            CROWDED_STARTUP => priors[STARTUP].deviation,
+            _ => seconds / mean(MEGABYTE),
+        };
+        let optional: [&[usize]; 4] =
+            [&[WARMUP], &[CROWDED_STARTUP, CROWDED_MEGABYTE], &[CROWDED_STARTUP], &[CROWDED_MEGABYTE]];
+        // Spark's shortest tasks only seem alone, between two launches, which would pass for a cause of their speed.
+        let is_spark = samples.iter().any(|sample| sample.is_cold);
+        for terms in optional.into_iter().take(if is_spark { 1 } else { 4 }) {
+            let (mut wider, mut effect) = (fit.priors, [0.0; 6]);
+            for &term in terms.iter().filter(|&&term| fit.priors[term].deviation == 0.0 && mean(term) > 0.0) {
+                (wider[term], effect[term]) = (Prior { mean: 0.0, deviation: vague(term) }, mean(term));
+            }
+            if fit.noise.is_some() && effect != [0.0; 6] {
+                let trial = Self::solve(&rows, wider, crowd);
+                let error = trial.solution.between(&effect, &effect).max(1e-24).sqrt();
+                fit = if dot(&effect, &trial.solution.values) > SIGNIFICANT * error { trial } else { fit };
             }
         }
         fit.slow = slow_hosts(rows.iter().chain(&killed), &fit);
         fit
     }
 
-    /// A crowd cannot slow an attempt by more than its own number.
-    fn is_plausible(&self) -> bool {
-        let (values, others) = (self.solution.values, f64::from(self.crowd - 1));
-        values[CROWDED_MEGABYTE] <= 1.2 * others * values[MEGABYTE]
-            && values[CROWDED_STARTUP] <= 1.2 * others * values[STARTUP]
-    }
-
-    /// No cost may be negative: one that comes out so is held at zero, and the rest are fitted again.
-    fn solve(rows: &[Row], mut priors: [Prior; 6], crowd: u32) -> Self {
-        let wanted = priors;
+    /// No cost may be negative, and a crowd cannot slow an attempt by more than its own number. A coefficient that
+    /// comes out beyond such a bound is held there, and the rest are fitted again.
+    fn solve(rows: &[Row], wanted: [Prior; 6], crowd: u32) -> Self {
+        let (mut priors, mut tied, others) = (wanted, [false; 6], f64::from(crowd - 1));
         loop {
-            let (solution, noise) = reweighted(rows, &priors);
-            let negative = (0..6).rev().find(|&term| solution.values[term] < 0.0 && priors[term].deviation > 0.0);
-            match negative {
-                Some(term) => priors[term] = Prior::fixed(0.0),
-                None => return Self { solution, priors: wanted, crowd, noise, slow: None },
+            let retie = |mut terms: Terms| {
+                CROWDED
+                    .iter()
+                    .filter(|pair| tied[pair.1])
+                    .for_each(|&(alone, crowded)| terms[alone] += others * terms[crowded]);
+                terms
+            };
+            let retied: Vec<_> = rows.iter().map(|row| Row { terms: retie(row.terms), sample: row.sample }).collect();
+            let (mut solution, noise) = reweighted(&retied, &priors);
+            let values = solution.values;
+            let excessive =
+                CROWDED.into_iter().find(|&(alone, crowded)| values[crowded] > others * values[alone].max(0.0));
+            match (excessive, (0..6).rev().find(|&term| values[term] < 0.0 && priors[term].deviation > 0.0)) {
+                (Some((_, crowded)), _) => (priors[crowded], tied[crowded]) = (Prior::fixed(0.0), true),
+                (None, Some(negative)) => priors[negative] = Prior::fixed(0.0),
+                (None, None) => {
+                    CROWDED
+                        .iter()
+                        .filter(|pair| tied[pair.1])
+                        .for_each(|&(alone, crowded)| solution.tie(crowded, alone, others));
+                    return Self { solution, priors: wanted, crowd, noise, slow: None };
+                }
             }
         }
     }
@@ -153,10 +163,12 @@ impl Fit {
         self.solution.deviation(term) < 0.5 * self.priors[term].deviation
     }
 
-    /// Of start-up, an open and a megabyte in a full crowd, which is how most tasks run.
+    /// Of start-up, an open and a megabyte in a full crowd, which is how most tasks run; to seven digits.
     pub fn covariance(&self) -> [[f64; 3]; 3] {
         let sums = [[1.0, 0.0, 0.0, 1.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0, 1.0, 0.0]];
-        sums.map(|one| sums.map(|other| self.solution.between(&one, &other)))
+        sums.map(|one| {
+            sums.map(|other| format!("{:.6e}", self.solution.between(&one, &other)).parse().unwrap_or_default())
+        })
     }
 }
 
@@ -220,17 +232,19 @@ fn crowding_by_cpu(rows: &[Row], values: &Terms) -> Option<Prior> {
 fn slow_hosts<'a>(rows: impl Iterator<Item = &'a Row>, fit: &Fit) -> Option<(usize, f64)> {
     const SLOW: f64 = 1.5;
     let (values, sigma) = (&fit.solution.values, fit.noise?.1);
-    let mut by_host = BTreeMap::<_, Vec<f64>>::new();
+    let mut by_host = BTreeMap::<_, (Vec<f64>, f64)>::new();
     for row in rows {
         let processing = row.parts(values).1;
         let ratio = 1.0 + row.residual(values) / processing;
         if processing > 0.25 * dot(&row.terms, values) && (!row.sample.was_killed || ratio > SLOW) {
-            by_host.entry(row.sample.host?).or_default().push(ratio);
+            let (ratios, at_least) = by_host.entry(row.sample.host?).or_default();
+            ratios.push(ratio);
+            *at_least = at_least.max(if row.sample.was_killed { ratio } else { 0.0 });
         }
     }
     let mut by_run = BTreeMap::<_, Vec<f64>>::new();
-    for (&(run, _), ratios) in by_host.iter().filter(|(_, ratios)| ratios.len() > 1) {
-        let ratio = median(ratios.iter().copied())?;
+    for (&(run, _), (ratios, at_least)) in by_host.iter().filter(|(_, (ratios, _))| ratios.len() > 1) {
+        let ratio = median(ratios.iter().copied())?.max(*at_least);
         // One slow attempt is a straggler. A slow node makes all of its attempts slow.
         let is_steady = ratios.iter().filter(|&&ratio| ratio > SLOW).count() * 4 >= ratios.len() * 3;
         if is_steady && ratio.ln() > 4.0 * sigma / (ratios.len() as f64).sqrt() {

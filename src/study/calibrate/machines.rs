@@ -1,6 +1,6 @@
 //! The cluster that past runs had: its nodes, their room, and how many tasks really ran at once.
 
-use super::samples::{Occupancy, Sample, finished_maps, maps_of, mean_concurrency};
+use super::samples::{Occupancy, Sample, finished_maps, mean_concurrency};
 use crate::Result;
 use crate::cluster::{Containers, Yarn};
 use crate::conf::{Engine, Prop, Release};
@@ -9,11 +9,14 @@ use crate::scenario::{Count, Scenario, Spec, Within};
 use crate::study::search::slots_of;
 use crate::units::{Bytes, Rate, counted};
 
-/// The most maps that ran at once, and whether others were waiting for their turn.
+/// The most tasks that ran at once, and whether maps were waiting for their turn.
 fn concurrency(history: &History) -> (u64, bool) {
-    let most = match Occupancy::of(maps_of(history)).peak() {
+    let with_reduces = history.master_ready.map_or(0.0, |ready| {
+        (history.map_time + history.reduce_time).secs() / (history.finish - ready).secs().max(1.0)
+    });
+    let most = match Occupancy::of(history.attempts.iter()).peak() {
         // A mean is a little below the peak, since the last wave is not full.
-        0 => mean_concurrency(history).map_or(1, |mean| (mean - 0.2).ceil() as u64),
+        0 => (mean_concurrency(history).unwrap_or(1.0).max(with_reduces) - 0.2).ceil() as u64,
         peak => peak.into(),
     };
     let first_end = finished_maps(history).map(|attempt| attempt.finish).min();
@@ -93,7 +96,7 @@ pub(super) fn infer_cluster(
         Ok(())
     })?;
     let slots = slots_of(&sized)?;
-    let at_once = format!("At most {} ran at once", counted(most as usize, "map"));
+    let at_once = format!("At most {} ran at once", counted(most as usize, "task"));
     if was_full && most * 10 < slots * 9 && told.cluster.busy.is_none() && engine != Engine::Spark {
         let busy = 1.0 - (master + most * map + map / 2) as f64 / sized.cluster.total().memory as f64;
         sized =

@@ -67,7 +67,14 @@ fn is_of_a_run(prop: Prop) -> bool {
 pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrated> {
     let runs = read_runs(paths)?;
     let (mut notes, mut warnings) = (runs.notes, Vec::new());
-    let histories = usable(runs.histories, &mut notes)?;
+    let mut histories = usable(runs.histories, &mut notes)?;
+    for history in &mut histories {
+        samples::trim_overlaps(history);
+        // The name of a history's file tells the whole story of its job.
+        if history.name.starts_with(&format!("{}-", history.job_id)) {
+            history.name = history.job_id.clone();
+        }
+    }
     let last = histories.last().expect("there is a usable run");
     let told = request.draft(&Default::default())?.spec;
 
@@ -78,14 +85,16 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     let is_inferred = given.inventory.is_none() && draft.spec.files.is_empty();
     if is_inferred {
         draft.spec.files = vec![population::files_of(last, format)];
-        let known = if last.input_files.is_some() { "" } else { ", whose number the record does not give" };
-        notes.push(format!(
-            "The input is inferred from the tasks as {}{known}. Add --files for the real ones.",
-            counted(draft.spec.files[0].count, "file")
-        ));
     }
     let base = Scenario::new("calibrated".into(), draft, given)?;
     let base = machines::infer_cluster(&base, &told, &histories, &mut notes)?;
+
+    let base = if is_inferred { population::refined(&base, last)? } else { base };
+    if is_inferred {
+        let known = if last.input_files.is_some() { "" } else { ", whose number the record does not give" };
+        let files = counted(base.dataset.len(), "file");
+        notes.push(format!("The input is inferred from the tasks as {files}{known}. Add --files for the real ones."));
+    }
 
     let (mut scenarios, mut samples) = (Vec::new(), Vec::new());
     for (run, history) in histories.iter().enumerate() {
@@ -123,7 +132,7 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     }
     let sizes = || histories.iter().map(|history| Bytes(history.counters.input_bytes / u64::from(history.maps)));
     let split_sizes = [sizes().min(), sizes().max()].map(Option::unwrap_or_default);
-    let replay_error = Within(replays.iter().map(Replay::error).quadratic_mean().min(10.0));
+    let replay_error = Within((replays.iter().map(Replay::error).quadratic_mean().min(10.0) * 1e4).round() / 1e4);
     if !fit.settles(STARTUP) {
         warnings.push(one_size_only(reference, split_sizes[1]));
     } else if !fit.settles(OPEN) {
@@ -210,7 +219,7 @@ fn as_run(
     let (read, maps) = (history.counters.input_bytes, history.maps as usize);
     let is_other_input = read.abs_diff(scenario.dataset.total().0) > read / 10;
     if is_inferred && is_other_input {
-        scenario = scenario.with_files(population::files_of(history, format))?;
+        scenario = population::refined(&scenario.with_files(population::files_of(history, format))?, history)?;
     } else if is_other_input {
         let text = format!(
             "{} read {}, but the input has {}. Its replay is of the input as given.",

@@ -1,9 +1,15 @@
 //! A past run's format and files, as far as its record shows them.
 
+use std::cmp::Reverse;
+
 use super::samples::finished_maps;
+use crate::Result;
 use crate::conf::{Conf, Engine, Format, Prop};
 use crate::dataset::{Group, Sizes};
 use crate::history::History;
+use crate::scenario::Scenario;
+use crate::split::longest_first;
+use crate::study::splits;
 use crate::study::statistics::median;
 use crate::units::Bytes;
 
@@ -91,4 +97,28 @@ pub(super) fn files_of(history: &History, format: Format) -> Group {
         true => Group::new(sizes.len(), Sizes::Fixed(Bytes(sizes[0]))),
         false => Group::new(sizes.len(), Sizes::List(sizes.into_iter().map(Bytes).collect())),
     }
+}
+
+/// Where the number of combined files is unknown, the number whose splits are most like the run's tasks.
+pub(super) fn refined(scenario: &Scenario, history: &History) -> Result<Scenario> {
+    let mut real: Vec<_> = finished_maps(history).map(|attempt| attempt.counters.input_bytes).collect();
+    if history.input_files.is_some() || history.conf.is_none() || real.is_empty() || !scenario.merges_files() {
+        return Ok(scenario.clone());
+    }
+    real.sort_unstable_by_key(|&bytes| Reverse(bytes));
+    let mut best = (u64::MAX, scenario.clone());
+    for per_task in [1.0, 0.25, 0.5, 0.75, 1.5, 2.0, 3.0, 4.0, 8.0] {
+        let count = ((real.len() as f64 * per_task) as usize).max(1);
+        let size = Sizes::Fixed(Bytes(history.counters.input_bytes / count as u64));
+        let trial = scenario.with_files(Group::new(count, size))?;
+        let ours = splits(&trial)?.splits;
+        let lengths =
+            longest_first(&ours).into_iter().map(|split| ours.length(split as usize)).chain(std::iter::repeat(0));
+        let misfit = real.iter().zip(lengths).map(|(&real, ours)| real.abs_diff(ours)).sum::<u64>()
+            + real[0] * ours.len().abs_diff(real.len()) as u64;
+        if misfit < best.0 {
+            best = (misfit, trial);
+        }
+    }
+    Ok(best.1)
 }

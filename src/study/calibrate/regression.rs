@@ -30,6 +30,13 @@ impl<const N: usize> Solution<N> {
         self.covariance[index][index].max(0.0).sqrt()
     }
 
+    /// Makes one coefficient so many `times` another.
+    pub fn tie(&mut self, follower: usize, leader: usize, times: f64) {
+        self.values[follower] = times * self.values[leader];
+        self.covariance[follower] = self.covariance[leader].map(|cell| times * cell);
+        self.covariance.iter_mut().for_each(|row| row[follower] = times * row[leader]);
+    }
+
     /// The covariance of two weighted sums of the coefficients.
     pub fn between(&self, one: &[f64; N], other: &[f64; N]) -> f64 {
         dot(one, &self.covariance.map(|row| dot(&row, other)))

@@ -1,5 +1,8 @@
 //! A past run's maps as samples to fit: how long each took, what it read, and how crowded its node was.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use crate::conf::Engine;
 use crate::history::{Ending, History, PastAttempt, TaskKind};
 use crate::scenario::Scenario;
@@ -70,6 +73,21 @@ pub(super) fn maps_of(history: &History) -> impl Iterator<Item = &PastAttempt> +
 
 pub(super) fn finished_maps(history: &History) -> impl Iterator<Item = &PastAttempt> + Clone {
     maps_of(history).filter(|attempt| attempt.ending == Ending::Succeeded)
+}
+
+/// Spark's driver notes a task's finish a little after its thread has taken the next. Ends each by then.
+pub(super) fn trim_overlaps(history: &mut History) {
+    let attempts = &mut history.attempts;
+    attempts.sort_by_key(|attempt| attempt.start);
+    let mut running = vec![BinaryHeap::<Reverse<(Instant, usize)>>::new(); history.executor_cores.len()];
+    for index in 0..attempts.len() {
+        let Some(executor) = attempts[index].executor.map(|executor| executor as usize) else { continue };
+        let is_full = running[executor].len() >= history.executor_cores[executor].max(1) as usize;
+        if is_full && let Some(Reverse((finish, earlier))) = running[executor].pop() {
+            attempts[earlier].finish = finish.min(attempts[index].start);
+        }
+        running[executor].push(Reverse((attempts[index].finish, index)));
+    }
 }
 
 /// The mean number of maps that ran at once, as far as a log's totals tell.
