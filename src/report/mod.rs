@@ -1,5 +1,7 @@
 //! Answers into tables, CSV, charts and HTML. Everything here is a pure function.
 
+#[cfg(test)]
+mod accuracy_tests;
 pub(crate) mod answers;
 mod chart;
 mod document;

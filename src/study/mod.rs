@@ -5,6 +5,8 @@ mod compare;
 mod diagnose;
 mod estimate;
 mod plan;
+#[cfg(test)]
+mod property_tests;
 mod runs;
 mod search;
 mod sensitivity;

@@ -1,7 +1,7 @@
 //! When reduces are asked for, and when they must make room for maps.
 
 use crate::Result;
-use crate::cluster::Containers;
+use crate::cluster::{Containers, Resources, Yarn};
 use crate::conf::{Conf, Prop};
 use crate::units::{Instant, Span};
 
@@ -14,7 +14,7 @@ pub(super) struct Census {
     pub pending_reduces: usize,
     pub asked_reduces: usize,
     pub assigned_reduces: usize,
-    pub headroom: u64,
+    pub headroom: Resources,
 }
 
 impl Census {
@@ -35,9 +35,9 @@ pub(super) enum Plan {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Ramp {
-    /// As asked for, before YARN rounds them.
-    map_memory: u64,
-    reduce_memory: u64,
+    /// As asked for, before YARN rounds them, and with no cores unless it counts those.
+    map: Resources,
+    reduce: Resources,
     slowstart: f32,
     ramp_up_limit: f64,
     preemption_limit: f64,
@@ -48,12 +48,14 @@ pub(super) struct Ramp {
 
 impl Ramp {
     pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
+        let counts_cores = Yarn::new(conf)?.counts_cores;
+        let counted = |size: Resources| Resources { cores: size.cores * u64::from(counts_cores), ..size };
         let seconds = |prop| -> Result<_> {
             Ok(u64::try_from(conf.whole(prop)?).ok().map(|secs| Span::from_millis(secs * 1000)))
         };
         Ok(Self {
-            map_memory: asked.map.memory,
-            reduce_memory: asked.reduce.memory,
+            map: counted(asked.map),
+            reduce: counted(asked.reduce),
             slowstart: conf.float(Prop::Slowstart)?.min(1.0) as f32,
             ramp_up_limit: conf.float(Prop::RampUpLimit)?,
             preemption_limit: conf.float(Prop::PreemptionLimit)?,
@@ -65,16 +67,20 @@ impl Ramp {
 
     pub fn plan(&mut self, census: &Census, now: Instant) -> Plan {
         self.maps_wait_since = (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
-        let of_maps = |count: usize| (count as u64 * self.map_memory) as f64;
-        let limit = (census.headroom + census.assigned_reduces as u64 * self.reduce_memory) as f64
-            + of_maps(census.assigned_maps);
+        let (map, reduce) = (self.map, self.reduce);
+        let limit =
+            census.headroom + reduce.times(census.assigned_reduces as u64) + map.times(census.assigned_maps as u64);
         if census.maps_starve() {
             let waited = now - self.maps_wait_since.unwrap_or(now);
             // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
             let unconditional = self.unconditional_delay.unwrap_or(Span::from_millis(3_600_000));
-            if waited >= unconditional || census.headroom < self.map_memory && waited >= self.preempt_delay {
-                let memory = of_maps(census.waiting_maps).min(of_maps(1).max(limit * self.preemption_limit));
-                return Plan::Preempt((memory / self.reduce_memory as f64).ceil() as usize);
+            if waited >= unconditional || !census.headroom.holds(map) && waited >= self.preempt_delay {
+                let reduces_for = |room: Resources| {
+                    let for_cores = if reduce.cores > 0 { room.cores.div_ceil(reduce.cores) } else { 0 };
+                    room.memory.div_ceil(reduce.memory).max(for_cores) as usize
+                };
+                let allowed = reduces_for(map).max(reduces_for(limit.share(self.preemption_limit.clamp(0.0, 1.0))));
+                return Plan::Preempt(allowed.min(reduces_for(map.times(census.waiting_maps as u64))));
             }
         }
         if census.pending_reduces == 0 || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil() {
@@ -84,9 +90,13 @@ impl Ramp {
             return Plan::Ask(census.pending_reduces);
         }
         let share = (census.done_maps as f64 / census.maps as f64).min(self.ramp_up_limit);
-        let budget = (limit * share).max(limit - of_maps(census.waiting_maps + census.assigned_maps));
-        let more = budget / self.reduce_memory as f64 - (census.asked_reduces + census.assigned_reduces) as f64;
-        match more as i64 {
+        let (ideal, for_maps) =
+            (limit.share(share.max(0.0)), map.times((census.waiting_maps + census.assigned_maps) as u64));
+        let budget = if (limit - ideal).holds(for_maps) { limit - for_maps } else { ideal };
+        // An excess is withdrawn only in whole reduces.
+        let held = reduce.times((census.asked_reduces + census.assigned_reduces) as u64);
+        let excess = ((held - budget).memory / reduce.memory).max((held - budget).cores / reduce.cores.max(1));
+        match (budget - held).count_of(reduce) as i64 - excess as i64 {
             more @ 1.. => Plan::Ask(census.pending_reduces.min(more as usize)),
             fewer @ ..=-1 if census.asked_reduces > 0 => {
                 Plan::Withdraw(census.asked_reduces.min(fewer.unsigned_abs() as usize))
@@ -116,7 +126,7 @@ mod tests {
             pending_reduces: 80,
             asked_reduces: 0,
             assigned_reduces: 0,
-            headroom: 0,
+            headroom: Resources::NONE,
         };
         assert_eq!(plan(&full), Plan::Keep);
         assert_eq!(plan(&Census { done_maps: 250, ..full }), Plan::Ask(25));

@@ -1,6 +1,6 @@
 //! What both of YARN's schedulers look at: the job's asks, and the room on each node and in its queue.
 
-use super::Settings;
+use super::{Scheduler, Settings};
 use crate::cluster::{Cluster, Locality, NodeId, Resources};
 use crate::sim::tasks::Tasks;
 
@@ -37,7 +37,8 @@ pub(super) struct Board<'a> {
     settings: &'a Settings,
     sizes: [Resources; 4],
     free: Vec<Resources>,
-    free_memory: u64,
+    free_in_all: Resources,
+    is_fair: bool,
     queue_room: Resources,
     pub blacklisted: Vec<bool>,
     /// For each priority, the containers asked for anywhere, and the nodes reserved for it.
@@ -54,12 +55,15 @@ impl<'a> Board<'a> {
         let (granted, free) = (settings.granted, settings.allotment.free.clone());
         // The first ApplicationMaster starts even in a queue that is too small for it.
         let (limit, master) = (settings.allotment.limit, granted.master);
+        // Unlike CapacityScheduler's, a FairScheduler queue with no limit of its own does not know the cluster's.
+        let is_fair = matches!(settings.scheduler, Scheduler::Fair(_));
         Self {
             cluster,
             settings,
             sizes: [master, granted.map, granted.reduce, granted.map],
-            free_memory: free.iter().map(|node| node.memory).sum(),
-            queue_room: (limit - master) + master,
+            free_in_all: free.iter().fold(Resources::NONE, |all, &node| all + node),
+            is_fair,
+            queue_room: if is_fair && limit == cluster.total() { limit.times(2) } else { (limit - master) + master },
             blacklisted: vec![false; free.len()],
             free,
             anywhere: [0; 4],
@@ -105,10 +109,13 @@ impl<'a> Board<'a> {
         }
     }
 
-    /// Whether the priority asks for a container that the queue has room for.
+    /// Whether the priority asks for a container that the queue has room for. Under CapacityScheduler, one that it has no
+    /// room for also stops the priorities after it.
     #[inline]
     pub fn wants(&self, priority: Priority) -> bool {
-        self.anywhere(priority) > 0 && self.queue_room.holds(self.sizes[priority as usize])
+        let has_room = |index: usize| self.queue_room.holds(self.sizes[index]);
+        let is_stopped = || (1..priority as usize).any(|earlier| self.anywhere[earlier] > 0 && !has_room(earlier));
+        self.anywhere(priority) > 0 && has_room(priority as usize) && (self.is_fair || !is_stopped())
     }
 
     #[inline]
@@ -141,10 +148,11 @@ impl<'a> Board<'a> {
     /// Whether the container would fit once all the job's tasks had left the node.
     pub fn could_fit(&self, priority: Priority, node: NodeId) -> bool {
         self.settings.allotment.free[node.index()].holds(self.sizes[priority as usize])
+            && (priority != Priority::Master || !self.settings.needed_by_tasks.contains(&node))
     }
 
-    pub fn headroom(&self) -> u64 {
-        self.free_memory.min(self.queue_room.memory)
+    pub fn headroom(&self) -> Resources {
+        self.free_in_all.least(self.queue_room)
     }
 
     /// Counts down only the entries of `level` and wider: the asks for a map's other hosts go stale.
@@ -157,7 +165,7 @@ impl<'a> Board<'a> {
         let size = self.sizes[priority as usize];
         self.anywhere[priority as usize] -= 1;
         self.free[node.index()] -= size;
-        self.free_memory -= size.memory;
+        self.free_in_all -= size;
         self.queue_room -= size;
         self.grants.push(Grant { node, priority });
         Offer::Granted(level)
@@ -167,7 +175,7 @@ impl<'a> Board<'a> {
     pub fn free(&mut self, grant: Grant) {
         let size = self.sizes[grant.priority as usize];
         self.free[grant.node.index()] += size;
-        self.free_memory += size.memory;
+        self.free_in_all += size;
         self.queue_room += size;
     }
 

@@ -66,17 +66,21 @@ impl Fair {
         }
     }
 
+    /// A container that may go to the node but does not fit there keeps it from the priorities after its own.
     pub fn offer(&mut self, board: &mut Board, node: NodeId, now: Instant) -> Offer {
         let mut outcome = Offer::Futile;
         for priority in Priority::ALL {
-            if !board.wants(priority) || !board.fits(priority, node) {
+            if !board.wants(priority) || !board.could_fit(priority, node) {
                 continue;
             }
             outcome = Offer::Declined;
             let (allowed, level) = (self.allowed_level(priority, now), board.asked_level(priority, node));
             if level <= allowed || board.entries(priority) == 0 {
+                if !board.fits(priority, node) {
+                    return Offer::Futile;
+                }
                 if let Some(wait) = &mut self.waits[priority as usize] {
-                    (wait.level, wait.since) = (wait.level.min(level), now);
+                    wait.level = wait.level.min(level);
                 }
                 return board.grant(priority, node, level);
             }
@@ -88,7 +92,7 @@ impl Fair {
     fn allowed_level(&mut self, priority: Priority, now: Instant) -> Locality {
         let Some(patience) = self.patience else { return Locality::OffRack };
         let Some(wait) = &mut self.waits[priority as usize] else {
-            self.waits[priority as usize] = Some(Wait { level: Locality::Node, offers: 1, since: Instant::START });
+            self.waits[priority as usize] = Some(Wait { level: Locality::Node, offers: 1, since: now });
             return Locality::Node;
         };
         wait.offers += 1;

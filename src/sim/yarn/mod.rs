@@ -37,6 +37,8 @@ pub(super) struct Settings {
     node_heartbeat: Span,
     minimum: Resources,
     allotment: Allotment,
+    /// Nodes on which the master would take the only room that there is for a task. A user would resubmit such a job.
+    needed_by_tasks: Vec<NodeId>,
     /// As YARN rounds them.
     pub granted: Containers,
 }
@@ -62,7 +64,15 @@ impl Settings {
             ))
             .remedy("use smaller containers, more `cluster.memory` or `cluster.cores`, a larger queue or a lower `cluster.busy`"));
         }
-        let nodes = cluster.workers() as u64;
+        let only_room = |task| {
+            let mut fitting = cluster.topology.nodes().zip(&allotment.free).filter(|(_, free)| free.holds(task));
+            fitting
+                .next()
+                .filter(|&(_, free)| !uber && fitting.next().is_none() && !free.holds(master + task))
+                .map(|(node, _)| node)
+        };
+        let (needed_by_tasks, nodes) =
+            ([map, reduce].into_iter().filter_map(only_room).collect(), cluster.workers() as u64);
         Ok(Self {
             scheduler: if yarn.fair {
                 Scheduler::Fair(Fair::new(conf, nodes)?)
@@ -75,6 +85,7 @@ impl Settings {
                 cores: u64::from(yarn.counts_cores) * yarn.minimum.cores,
             },
             allotment,
+            needed_by_tasks,
             granted: Containers { master, map, reduce },
         })
     }
@@ -164,8 +175,8 @@ impl<'a> ResourceManager<'a> {
         self.review(node);
     }
 
-    /// The memory that the job could still get.
-    pub fn headroom(&self) -> u64 {
+    /// What the job could still get.
+    pub fn headroom(&self) -> Resources {
         self.board.headroom()
     }
 
@@ -225,16 +236,23 @@ impl<'a> ResourceManager<'a> {
         self.settle(node, offer);
     }
 
-    /// One offer to each open node, from a random one round to the same again.
+    /// One offer to each open node. CapacityScheduler goes from a random one round to the same again.
     fn sweep(&mut self) {
         let nodes = self.last_heartbeat.len();
         let start = self.rng.random_range(0..nodes as u32) as usize;
-        for (mut from, to) in [(start, nodes), (0, start + 1)] {
+        let is_fair = matches!(self.scheduler, Scheduler::Fair(_));
+        let mut rooms_met = Vec::new();
+        for (mut from, to) in if is_fair { [(0, nodes), (0, 0)] } else { [(start, nodes), (0, start + 1)] } {
             while let Some(index) = self.next_open(from).filter(|&index| index < to) {
                 let node = NodeId(index as u32);
                 let offer = match &mut self.scheduler {
                     Scheduler::Capacity(capacity) => capacity.offer(&mut self.board, node),
-                    Scheduler::Fair(fair) => fair.offer(&mut self.board, node, self.now),
+                    // It sorts the nodes into a set by their room, which keeps only one of those with the same.
+                    Scheduler::Fair(_) if rooms_met.contains(&self.board.room_on(node)) => Offer::Declined,
+                    Scheduler::Fair(fair) => {
+                        rooms_met.push(self.board.room_on(node));
+                        fair.offer(&mut self.board, node, self.now)
+                    }
                 };
                 if offer != Offer::Declined {
                     self.settle(node, offer);
