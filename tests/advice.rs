@@ -78,8 +78,9 @@ fn a_plan_meets_its_deadline_and_a_tenth_fewer_nodes_do_not() {
     let job = "--sizes 400GiB --set job.rate=20MB/s";
     let plan = json(&format!("plan {job} --deadline 2min"));
     let nodes = plan["nodes"].as_u64().unwrap();
-    let on =
-        |nodes: u64| format!("{job} --set seed=99 --set cluster.nodes={nodes} --set cluster.racks={}", plan["racks"]);
+    let on = |nodes: u64| {
+        format!("{job} --set seed=99 --set runs=100 --set cluster.nodes={nodes} --set cluster.racks={}", plan["racks"])
+    };
     assert!(number(&rows(&format!("simulate {} {}", on(nodes), applied(&plan)))[0], "job_s_p95") <= 120.0);
     assert!(json(&format!("tune {}", on(nodes * 9 / 10)))["job_s_p95"].as_f64().unwrap() > 120.0);
     assert!(json(&format!("plan {job} --deadline 2min --growth 2"))["nodes"].as_u64().unwrap() >= 2 * nodes - 2);

@@ -137,8 +137,8 @@ fn output_is_spilled_merged_fetched_and_reduced() {
     // Two spills: the second, of 27.7 MB, and the merge's 200 MB follow the map function.
     let estimate = simulate(&one);
     assert_near(estimate.maps_done, 13.0 + 0.277 + 2.0, 0.002);
-    // The reduce is asked for at 16 s and launched at 17 s. It reads and writes 100 MB, and then reduces them.
-    assert_near(estimate.job.mean, 17.0 + 1.0 + 2.0 + 5.0, 0.002);
+    // The reduce is planned at 16 s, asked for at 17 s and launched at 18 s. It reads and writes 100 MB, and then reduces them.
+    assert_near(estimate.job.mean, 18.0 + 1.0 + 2.0 + 5.0, 0.002);
 }
 
 #[test]

@@ -12,6 +12,7 @@ use crate::random::{Seed, Stream};
 
 /// The replicas of every block of a dataset.
 pub(crate) struct Placement<'a> {
+    pub dataset: &'a Dataset,
     pub topology: &'a Topology,
     replicas: Cow<'a, Ragged<NodeId>>,
 }
@@ -29,10 +30,10 @@ impl<'a> Placement<'a> {
         if dataset.storage != Storage::Hdfs {
             let mut replicas = Ragged::default();
             (0..dataset.block_count()).for_each(|_| replicas.push_row([NodeId(0)]));
-            return Self { topology: &NOWHERE, replicas: Cow::Owned(replicas) };
+            return Self { dataset, topology: &NOWHERE, replicas: Cow::Owned(replicas) };
         }
         if Self::is_fixed(dataset, holds_listed) {
-            return Self { topology, replicas: Cow::Borrowed(inventory.replicas()) };
+            return Self { dataset, topology, replicas: Cow::Borrowed(inventory.replicas()) };
         }
         let mut hdfs = Hdfs {
             topology,
@@ -55,7 +56,7 @@ impl<'a> Placement<'a> {
                 }
             }
         }
-        Self { topology, replicas: Cow::Owned(hdfs.replicas) }
+        Self { dataset, topology, replicas: Cow::Owned(hdfs.replicas) }
     }
 
     /// Whether every run has the same placement, since nothing is left to draw.

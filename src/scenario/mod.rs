@@ -23,7 +23,7 @@ pub(crate) use spec::{Calibration, Count, Spec, Within};
 
 use crate::cluster::{Allotment, Cluster, Containers, Storage, Yarn, executors};
 use crate::conf::{Conf, Engine, Format, Prop, Release};
-use crate::dataset::{Dataset, Group, Inventory, Placement, generate, glob};
+use crate::dataset::{Dataset, Group, Inventory, Placement, Sizes, generate, glob};
 use crate::error::Place;
 use crate::job::Costs;
 use crate::random::Seed;
@@ -117,10 +117,7 @@ impl Scenario {
         });
         let dataset = match same_dataset {
             Some(earlier) => earlier.dataset.clone(),
-            None => {
-                let growth = spec.input.growth.map_or(1.0, |factor| factor.0);
-                Arc::new(Dataset::new(&inventory, &spec.files, &spec.traits, growth, &draft.conf, cluster.storage)?)
-            }
+            None => dataset_of(&inventory, &draft, cluster.storage)?,
         };
         let (custom, progress) =
             earlier.map(|earlier| (earlier.custom.clone(), earlier.progress.clone())).unwrap_or_default();
@@ -230,8 +227,25 @@ impl Scenario {
         self.cluster.holds_listed_blocks
     }
 
+    /// Whether the sizes of the files are random, so that each run has its own.
+    pub(crate) fn is_drawn(&self) -> bool {
+        self.spec().files.iter().any(|group| !matches!(group.size, Sizes::Fixed(_) | Sizes::List(_)))
+    }
+
+    /// The files of one run. The scenario's own are those of the first.
+    pub(crate) fn dataset_of_run(&self, run: usize) -> Result<Arc<Dataset>> {
+        if run == 0 || !self.is_drawn() {
+            return Ok(self.dataset.clone());
+        }
+        dataset_of(&Arc::new(generate(&self.spec().files, self.seed_of_run(run))?), &self.draft, self.cluster.storage)
+    }
+
     pub(crate) fn placement(&self, run: usize) -> Placement<'_> {
-        Placement::new(&self.dataset, &self.cluster.topology, self.cluster.holds_listed_blocks, self.seed_of_run(run))
+        self.placement_of(&self.dataset, run)
+    }
+
+    pub(crate) fn placement_of<'a>(&'a self, dataset: &'a Dataset, run: usize) -> Placement<'a> {
+        Placement::new(dataset, &self.cluster.topology, self.cluster.holds_listed_blocks, self.seed_of_run(run))
     }
 
     /// The first run's placement, but with listed blocks where they are whatever the cluster's size.
@@ -244,12 +258,8 @@ impl Scenario {
         }
     }
 
-    pub(crate) fn input<'a>(&'a self, placement: &'a Placement<'a>) -> Input<'a> {
-        Input { dataset: &self.dataset, placement }
-    }
-
     pub(crate) fn split(&self, placement: &Placement) -> Result<Splits> {
-        self.input_format()?.split(self.input(placement))
+        self.input_format()?.split(Input::of(placement))
     }
 
     fn input_format(&self) -> Result<Arc<dyn InputFormat>> {
@@ -276,6 +286,11 @@ impl Scenario {
             })?),
         })
     }
+}
+
+fn dataset_of(inventory: &Arc<Inventory>, Draft { spec, conf, .. }: &Draft, storage: Storage) -> Result<Arc<Dataset>> {
+    let growth = spec.input.growth.map_or(1.0, |factor| factor.0);
+    Dataset::new(inventory, &spec.files, &spec.traits, growth, conf, storage).map(Arc::new)
 }
 
 /// The format that was asked for, or else the one that a job's own settings name. Hive's engine property then picks

@@ -126,7 +126,9 @@ impl Request {
         if !self.vary.is_empty() {
             spec.sweep = self.vary.iter().map(|(key, range)| (key.clone(), range.as_str().into())).collect();
         }
-        for (key, value) in &self.set {
+        // A group of files cannot exist without its size, so that goes first whatever the order of the flags.
+        let (sizes, others): (Vec<_>, Vec<_>) = self.set.iter().partition(|(key, _)| key == "files.size");
+        for (key, value) in sizes.into_iter().chain(others) {
             draft.set(key, value, Place::new(format!("--set {key}")))?;
         }
         for (name, value) in &self.define {

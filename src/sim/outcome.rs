@@ -20,6 +20,8 @@ pub(crate) struct Outcome {
     pub killed_attempts: u64,
     pub breakdown: Breakdown,
     pub lower_bound: Span,
+    /// A repeatable measure of what simulating it cost, in units of about one plain task.
+    pub effort: usize,
     /// Empty unless they were asked for.
     pub attempts: Vec<AttemptRecord>,
 }

@@ -50,6 +50,10 @@ pub struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
+    pub(crate) fn of(placement: &'a Placement<'a>) -> Self {
+        Self { dataset: placement.dataset, placement }
+    }
+
     /// Every file that the job reads, in listed order.
     pub fn files(self) -> impl ExactSizeIterator<Item = FileId> + Clone + use<> {
         self.dataset.files()

@@ -3,6 +3,7 @@
 use statrs::statistics::Statistics;
 
 use super::statistics::{Interval, quantile};
+use super::world::Run;
 use crate::scenario::Scenario;
 use crate::sim::{Breakdown, Outcome};
 use crate::units::Span;
@@ -58,9 +59,8 @@ pub(super) struct Common {
 }
 
 impl Estimate {
-    /// Each of `runs` comes with its number of splits.
-    pub(super) fn of(scenario: &Scenario, common: &Common, runs: &[(usize, Outcome)]) -> Result<Self> {
-        let finished: Vec<_> = runs.iter().map(|(_, outcome)| outcome).filter(|outcome| !outcome.failed).collect();
+    pub(super) fn of(scenario: &Scenario, common: &Common, runs: &[Run]) -> Result<Self> {
+        let finished: Vec<_> = runs.iter().map(|run| &run.outcome).filter(|outcome| !outcome.failed).collect();
         if finished.is_empty() {
             return Err(Error::refused(format!(
                 "the job failed in all {} runs: a task used up its attempts",
@@ -72,8 +72,7 @@ impl Estimate {
         let times: Vec<_> = finished.iter().map(|outcome| outcome.job.secs()).collect();
         let breakdowns: Vec<_> = finished.iter().map(|outcome| outcome.breakdown).collect();
         let breakdown = Breakdown::across(&breakdowns, |parts| parts.mean());
-        let (splits, map_seconds) =
-            (runs.iter().map(|&(splits, _)| splits as f64).mean(), mean(&|run| run.map_seconds));
+        let (splits, map_seconds) = (runs.iter().map(|run| run.splits as f64).mean(), mean(&|run| run.map_seconds));
 
         let in_maps = 1.0 - (breakdown.master + breakdown.after_maps) / times.iter().mean().max(1e-9);
         let amounts = [splits, common.chunks as f64, scenario.dataset.uncompressed() / 1e6];

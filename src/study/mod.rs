@@ -16,6 +16,7 @@ mod splitting;
 mod statistics;
 mod sweep;
 mod tune;
+mod world;
 
 pub(crate) use calibrate::{Calibrated, Observed, calibrate, scale_to_observed};
 pub(crate) use compare::{Compaction, Comparison, Entry, compare, compare_engines, compare_strategies};

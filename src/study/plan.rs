@@ -3,13 +3,12 @@
 use statrs::statistics::Statistics;
 
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate, estimate_all};
+use super::runs::{Runs, estimate};
 use super::search::{Candidate, Effort, Goal, best, search};
 use super::sensitivity::{Sensitivity, sensitivity};
 use super::statistics::quantile;
 use super::tune::{combined, is_worth_coding};
 use crate::cluster::{Allotment, Resources, Storage, limit_queue};
-use crate::dataset::Sizes;
 use crate::scenario::{Count, Scenario};
 use crate::units::{Bytes, Span, counted};
 use crate::{Error, ErrorKind, Result};
@@ -42,8 +41,8 @@ pub(crate) struct Sizing {
 }
 
 struct Planner {
-    /// The scenario under a few seeds if its files are drawn at random, so that the answer holds for more than one draw.
-    bases: Vec<Scenario>,
+    base: Scenario,
+    effort: Effort,
     sizings: Vec<Sizing>,
     refusal: Option<Error>,
 }
@@ -51,7 +50,8 @@ struct Planner {
 pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
     let floor = nodes_to_hold(scenario);
     let start = scenario.cluster.workers().clamp(floor, MOST_NODES.max(floor));
-    let mut planner = Planner::new(&best_format(&resized(scenario, start)?, scenario)?)?;
+    let base = best_format(&resized(scenario, start)?, scenario)?;
+    let mut planner = Planner { base, effort: Effort::Quick, sizings: Vec::new(), refusal: None };
     let (mut missing, mut meeting) = (floor - 1, None);
     let (mut nodes, mut stalls, mut least) = (start, 0, f64::MAX);
     loop {
@@ -71,6 +71,16 @@ pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
             None => ((nodes as f64 * (bound / deadline.secs()).clamp(2.0, 4.0)) as usize).min(MOST_NODES),
         };
     }
+    // A closer search may bring a size that just missed within the deadline.
+    planner.effort = Effort::Thorough;
+    while let Some(fewer) = meeting.map(|nodes| nodes - (nodes / 16).max(1)).filter(|&nodes| nodes >= floor) {
+        let is_far = |sizing: &Sizing| sizing.nodes >= fewer && sizing.bound > 1.12 * deadline.secs();
+        if planner.sizings.iter().any(is_far) || planner.bound_at(fewer)? > deadline.secs() {
+            break;
+        }
+        meeting = Some(fewer);
+    }
+    planner.effort = Effort::Quick;
     // Points on either side show what more or fewer nodes would do.
     for nodes in meeting.into_iter().flat_map(|nodes| [(nodes / 2).max(floor), nodes * 9 / 10, nodes * 2]) {
         if nodes >= floor && planner.sizings.iter().all(|sizing| sizing.nodes.abs_diff(nodes) > nodes / 12) {
@@ -130,20 +140,9 @@ fn best_format(sized: &Scenario, scenario: &Scenario) -> Result<Scenario> {
 }
 
 impl Planner {
-    fn new(scenario: &Scenario) -> Result<Self> {
-        let is_drawn =
-            scenario.spec().files.iter().any(|group| !matches!(group.size, Sizes::Fixed(_) | Sizes::List(_)));
-        let seeds = (1..if is_drawn { 4 } else { 1 })
-            .map(|offset| scenario.edited(|draft| Ok(draft.spec.seed = Some(scenario.seed().wrapping_add(offset)))));
-        Ok(Self {
-            bases: [Ok(scenario.clone())].into_iter().chain(seeds).collect::<Result<_>>()?,
-            sizings: Vec::new(),
-            refusal: None,
-        })
-    }
-
     /// Tunes the splits for `nodes` and gives the time that they promise; infinity if the job cannot run there.
     fn bound_at(&mut self, nodes: usize) -> Result<f64> {
+        self.sizings.retain(|sizing| sizing.nodes != nodes);
         match self.size_up(nodes) {
             Ok(sizing) => Ok(self.sizings.push_mut(sizing).bound),
             Err(error) if error.kind() == ErrorKind::Refused => {
@@ -155,25 +154,25 @@ impl Planner {
     }
 
     fn size_up(&self, nodes: usize) -> Result<Sizing> {
-        let (base, goal) = (resized(&self.bases[0], nodes)?, Goal::default());
-        let mut tuned = best(&search(&base, goal, Effort::Quick)?, goal).clone();
-        let under =
-            |other: &Scenario| resized(other, nodes)?.edited(|draft| Ok(draft.conf = tuned.scenario.conf().clone()));
-        let draws = self.bases.iter().map(under).collect::<Result<Vec<_>>>()?;
-        let runs = Runs::Within { tasks: 800_000 / draws.len(), times: 2 };
-        let estimates = estimate_all(&draws, runs).into_iter().collect::<Result<Vec<_>>>()?;
-
-        let totals: Vec<f64> = estimates.iter().flat_map(|estimate| estimate.totals.iter().copied()).collect();
-        let (runs, failed) =
-            estimates.iter().fold((0, 0), |(runs, failed), one| (runs + one.runs, failed + one.failed_runs));
-        // A percentile of a few runs is itself uncertain, so take the higher of two ways to find it, and a margin.
-        let spread = if totals.len() > 1 { totals.iter().std_dev() } else { 0.0 };
-        let by_normal = totals.iter().mean() + 1.645 * spread;
-        let bound = quantile(totals.iter().copied(), 0.95).unwrap_or(0.0).max(by_normal)
-            + 1.5 * spread / (totals.len() as f64).sqrt();
-        tuned.estimate = estimates.into_iter().next().expect("there is a first draw");
-        let properties = base.settings_for(tuned.size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
-        Ok(Sizing { nodes, tuned, properties, bound: if failed * 20 > runs { f64::INFINITY } else { bound } })
+        let (base, goal) = (resized(&self.base, nodes)?, Goal::default());
+        let mut curve = search(&base, goal, self.effort)?;
+        let fastest = best(&curve, goal).clone();
+        // Where runs differ much, a size that is slower on average may have the shorter tail.
+        let is_noisy = fastest.estimate.job_p95 > 1.05 * fastest.estimate.job.mean;
+        curve.retain(|other| is_noisy && other.size != fastest.size && other.estimate.runs >= 5);
+        curve.sort_by(|one, other| bound_of(&one.estimate).total_cmp(&bound_of(&other.estimate)));
+        let mut sizings = Vec::new();
+        for mut tuned in curve.into_iter().take(2).chain([fastest]) {
+            tuned.estimate =
+                estimate(&tuned.scenario, Runs::Within { tasks: 800_000, times: if is_noisy { 10 } else { 3 } })?;
+            let properties =
+                base.settings_for(tuned.size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
+            sizings.push(Sizing { nodes, bound: bound_of(&tuned.estimate), tuned, properties });
+        }
+        Ok(sizings
+            .into_iter()
+            .min_by(|one, other| one.bound.total_cmp(&other.bound))
+            .expect("the fastest is among them"))
     }
 
     /// A size strictly between one that misses and one that meets. Time falls about as 1 / nodes.
@@ -193,6 +192,16 @@ impl Planner {
         let margin = if bound(missing).is_some() { (high - low) / 5.0 } else { 0.0 };
         (estimate.clamp(low + margin, high - margin).round() as usize).clamp(missing + 1, meeting - 1)
     }
+}
+
+/// The 95th percentile of the total time. That of a few runs is itself uncertain, so this is the higher of two
+/// estimates, each raised by its standard error: one from the runs' ranks, and one from their spread.
+fn bound_of(estimate: &Estimate) -> f64 {
+    let (totals, count) = (&estimate.totals, estimate.totals.len() as f64);
+    let spread = if totals.len() > 1 { totals.iter().std_dev() } else { 0.0 };
+    let by_rank = quantile(totals.iter().copied(), (0.95 + (0.95 * 0.05 / count).sqrt()).min(1.0)).unwrap_or(0.0);
+    let by_spread = totals.iter().mean() + spread * (1.645 + 1.5 / count.sqrt());
+    if estimate.failed_runs * 20 > estimate.runs { f64::INFINITY } else { by_rank.max(by_spread) }
 }
 
 /// What more nodes cannot shorten.

@@ -9,6 +9,7 @@ use crate::cluster::{Containers, Yarn};
 use crate::conf::{Engine, Format};
 use crate::history::{Ending, TaskKind};
 use crate::sim::AttemptRecord;
+use crate::split::Input;
 use crate::{ErrorKind, Scenario};
 
 type Settings = Vec<(&'static str, &'static str)>;
@@ -108,7 +109,7 @@ proptest! {
                 return Ok(());
             }
         };
-        let outcome = job.run(cluster, scenario.input(&first.placement), &first.splits, scenario.seed_of_run(0), true);
+        let outcome = job.run(cluster, Input::of(&first.placement), &first.splits, scenario.seed_of_run(0), true);
  prop_assert!(outcome.is_ok(), "{outcome:?}");
  let outcome = outcome.unwrap();
 

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::runs::prepare;
 use crate::Scenario;
+use crate::split::Input;
 
 const BASE: &str = r#"
     [cluster]
@@ -28,7 +29,7 @@ fn ratio(settings: &[(&str, &str)]) -> f64 {
         settings.iter().fold(BASE.parse::<Scenario>().unwrap(), |base, (key, value)| base.with(key, value).unwrap());
     let times = (0..RUNS).into_par_iter().map(|run| {
         let (placement, seed) = (scenario.placement(run), scenario.seed_of_run(run));
-        let (input, splits) = (scenario.input(&placement), scenario.split(&placement).unwrap());
+        let (input, splits) = (Input::of(&placement), scenario.split(&placement).unwrap());
         let (job, _) = prepare(&scenario, &placement, &splits).unwrap();
         let outcomes = [
             job.run(&scenario.cluster, input, &splits, seed, false),

@@ -112,6 +112,10 @@ impl Sharing for Exact<'_> {
         flow.left - flow.speed * (now - self.now).secs()
     }
 
+    fn effort(&self) -> usize {
+        0
+    }
+
     fn held(&self) -> Held {
         Held::default()
     }

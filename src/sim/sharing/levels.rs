@@ -34,6 +34,7 @@ pub(in crate::sim) struct Levels<'a> {
     stale_homes: Vec<u32>,
     stale_links: Vec<u32>,
     held: Held,
+    effort: usize,
     demands: Vec<f64>,
 }
 
@@ -143,6 +144,7 @@ impl<'a> Levels<'a> {
             stale_homes: Vec::new(),
             stale_links: Vec::new(),
             held: Held::default(),
+            effort: 0,
             demands: Vec::new(),
             fabric,
         }
@@ -225,6 +227,7 @@ impl<'a> Levels<'a> {
             crossing.top_speed = top_speed;
             crossing.booked.iter().fold(top_speed, |demand, &(link, _)| least(demand, self.links[link as usize].level))
         }));
+        self.effort += self.demands.len();
         home.level = water_level(&self.demands, home.capacity);
 
         let is_disk = index < self.cores.len();
@@ -267,6 +270,7 @@ impl<'a> Levels<'a> {
             let at_home = least(crossing.top_speed, self.homes[self.home_of[slot.index()] as usize].level);
             crossing.booked.iter().fold(at_home, |demand, &(link, _)| least(demand, self.links[link as usize].level))
         }));
+        self.effort += slots.len();
         let (level, mut load) = (water_level(&self.demands, self.links[index as usize].capacity), 0.0);
         for (position, slot) in slots.iter().enumerate() {
             let (speed, crossing) = (least(self.demands[position], level), &mut self.crossings[slot.index()]);
@@ -343,6 +347,10 @@ impl Sharing for Levels<'_> {
         let (home, position) = self.position_of(slot);
         let home = &self.homes[home as usize];
         home.flows[position].left - home.flows[position].speed * (now - home.solved).secs()
+    }
+
+    fn effort(&self) -> usize {
+        self.effort
     }
 
     fn held(&self) -> Held {

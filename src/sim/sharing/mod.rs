@@ -58,6 +58,8 @@ pub(super) trait Sharing {
     fn finish(&mut self) -> Slot;
     fn bytes_left(&self, now: Instant, slot: Slot) -> f64;
     fn held(&self) -> Held;
+    /// How many times it has worked out a flow's speed.
+    fn effort(&self) -> usize;
 }
 
 /// A cluster's disks and links, numbered. Every flow has one *home*, a disk or an intake from the object store.

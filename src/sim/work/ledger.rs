@@ -112,7 +112,7 @@ impl Ledger {
         }
     }
 
-    pub fn outcome(self, run: &Run, milestones: Milestones, held: Held) -> Outcome {
+    pub fn outcome(self, run: &Run, milestones: Milestones, held: Held, speeds_solved: usize) -> Outcome {
         let Milestones { ready, maps_done, finish, failed, container_seconds } = milestones;
         // Slot-seconds become seconds of the job when they are spread over the most maps that ran at once.
         let spread = |seconds: f64| seconds.max(0.0) / f64::from(self.most_maps.max(1));
@@ -143,6 +143,9 @@ impl Ledger {
             killed_attempts: self.by_ending[Ending::Killed as usize],
             breakdown,
             lower_bound: self.lower_bound(run, ready),
+            effort: self.by_ending.iter().sum::<u64>() as usize
+                + run.tasks.splits.all_chunks().len() / 5
+                + speeds_solved / 25,
             attempts: self.records.unwrap_or_default(),
         }
     }

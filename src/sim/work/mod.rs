@@ -339,7 +339,7 @@ impl<'a> Work<'a> {
             self.kill(slot);
         }
         self.sharing.next_finish();
-        self.ledger.outcome(self.run, milestones, self.sharing.held())
+        self.ledger.outcome(self.run, milestones, self.sharing.held(), self.sharing.effort())
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Case, Check, Finding};
 use crate::cluster::Storage;
 use crate::conf::{Engine, Format, Prop};
-use crate::split::{Metadata, client_heap, planning_time};
+use crate::split::{Input, Metadata, client_heap, planning_time};
 use crate::study::Estimate;
 use crate::units::{Bytes, counted, grouped, percent};
 
@@ -14,7 +14,7 @@ fn split_metadata(case: &Case) -> Option<Finding> {
     if scenario.format().engine() != Engine::MapReduce {
         return None;
     }
-    let input = scenario.input(&case.splitting.placement);
+    let input = Input::of(&case.splitting.placement);
     let Metadata { least, likely, limit } =
         Metadata::of(input, case.splits, scenario.conf(), scenario.has_named_hosts()).ok()??;
     if likely <= limit / 5 * 4 {
@@ -49,7 +49,7 @@ fn hosts_cut_off(case: &Case) -> Option<Finding> {
     if bytes * 4 < scenario.dataset.total().0 || scenario.dataset.storage != Storage::Hdfs {
         return None;
     }
-    let input = scenario.input(&case.splitting.placement);
+    let input = Input::of(&case.splitting.placement);
     let on_first_host = |&split: &usize| -> u64 {
         let blocks = splits.chunks(split).iter().flat_map(|chunk| input.replicas_within(chunk.file, chunk.range()));
         blocks.filter(|(replicas, _)| replicas.contains(&splits.hosts(split)[0])).map(|(_, length)| length).sum()
