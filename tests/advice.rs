@@ -65,7 +65,7 @@ fn tune_obeys_its_objective_its_limit_and_row_groups() {
         |flags: &str, name: &str| json(&format!("tune --sizes 40GiB {CLUSTER} {flags}"))[name].as_f64().unwrap();
     assert!(figure("--objective cost", "container_s") < figure("", "container_s"));
     assert!((18.0..=20.0).contains(&figure("--max-tasks 20", "splits")));
-    run(&format!("tune --sizes 1GiB,1GiB,1GiB --format nline --set traits.line_length=100 --max-tasks 2"))
+    run("tune --sizes 1GiB,1GiB,1GiB --format nline --set traits.line_length=100 --max-tasks 2")
         .refuses("raise --max-tasks");
     let advice = json(
         "tune --sizes 2GiB --format spark --set traits.row_group=256MiB -D spark.sql.files.maxPartitionBytes=2g -D spark.default.parallelism=1",

@@ -35,16 +35,10 @@ fn a_bad_scenario_is_refused_at_its_line_with_the_remedy() {
         ("version = 2\nnovelty = true", 1, "newer splitsim"),
     ] {
         let directory = directory_with(&[("job.toml", text)]);
-        run_in(
-            &directory,
-            "sweep job.toml --vary cluster.nodes=2"
-                .replace(if text.contains("sweep") { " --vary cluster.nodes=2" } else { "#" }, "")
-                .as_str(),
-        )
-        .refuses(&format!("job.toml, line {line}"))
-        .says(remedy);
+        run_in(&directory, "sweep job.toml").refuses(&format!("job.toml, line {line}")).says(remedy);
     }
     run("simulate --sizes 1GiB --set nodes=4").refuses("did you mean `cluster.nodes`?");
+    run("splits --sizes 1,5GiB").refuses("could be one size or two");
     run("simulate").refuses("there is no input");
     run("simulate --files missing.txt").refuses("missing.txt");
 }
@@ -57,6 +51,16 @@ fn what_could_never_finish_is_refused_with_its_count() {
     let swept = rows("sweep --sizes 1TB --set runs=1 --vary maxsize=1,128MiB");
     assert!(swept[0]["refused"].contains("1,000,000,000,000") && swept[0]["job_s"].is_empty());
     assert!(swept[1]["refused"].is_empty() && number(&swept[1], "job_s") > 0.0);
+}
+
+#[test]
+fn a_pasted_scenario_reads_like_a_clean_one() {
+    let clean = "[cluster]\nnodes = 3\n[[files]]\nsize = \"1GiB\"\n";
+    let pasted =
+        format!("\u{feff}$ cat job.toml\n```toml\n{clean}```\n").replace('\n', "\r").replace("nodes =", "nodes\u{a0}=");
+    let directory = directory_with(&[("clean.toml", clean), ("pasted.toml", &pasted)]);
+    let [clean, pasted] = ["clean", "pasted"].map(|name| run_in(&directory, &format!("simulate {name}.toml")).ok().out);
+    assert_eq!(clean, pasted);
 }
 
 #[test]

@@ -176,8 +176,8 @@ pub(super) struct Flags {
     #[arg(long, value_name = "FILE", help_heading = STUDY)]
     files: Option<PathBuf>,
     /// The input as bare file sizes, such as 300MiB,10MiB
-    #[arg(long, value_delimiter = ',', help_heading = STUDY)]
-    sizes: Vec<Bytes>,
+    #[arg(long, value_parser = sizes, help_heading = STUDY)]
+    sizes: Vec<Sizes>,
     /// The job's part of a larger listing; repeatable
     #[arg(long, value_name = "PATH_OR_GLOB", help_heading = STUDY)]
     input: Vec<String>,
@@ -227,7 +227,7 @@ impl Flags {
         Request {
             scenario: scenario.cloned(),
             files: self.files.clone(),
-            sizes: self.sizes.clone(),
+            sizes: self.sizes.concat(),
             input: self.input.clone(),
             data: self.data.clone(),
             cluster: self.cluster.clone(),
@@ -238,6 +238,22 @@ impl Flags {
             define: self.define.clone(),
             vary: Vec::new(),
         }
+    }
+}
+
+/// Under another name, so that clap takes the list for one value.
+type Sizes = Vec<Bytes>;
+
+fn sizes(text: &str) -> crate::Result<Sizes> {
+    let items: Vec<_> = text.trim_end_matches(',').split(',').map(str::trim).collect();
+    let is_one_number = |pair: &[&str]| {
+        let could_lead = pair[0] != "0" && pair[0].len() <= 3 && pair[0].parse::<u16>().is_ok();
+        could_lead && (pair[1].ends_with(char::is_alphabetic) || pair[1].len() == 3 && pair[1].starts_with('0'))
+    };
+    match items.windows(2).find(|pair| is_one_number(pair)) {
+        Some(pair) => Err(crate::Error::input(format!("`{}` could be one size or two", pair.join(",")))
+            .remedy("commas part the sizes: write 1.5GiB or 1500MiB, and 5B for five bytes")),
+        None => items.into_iter().map(str::parse).collect(),
     }
 }
 

@@ -44,6 +44,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// Reads a scenario. `name` is for messages, and its paths are relative to `directory`.
     pub fn parse(text: &str, name: &str, directory: &Path) -> Result<Self> {
+        let text = &as_typed(text);
         let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let place = |offset: usize| Place::line(name, line_ends.partition_point(|&end| end < offset) as u64 + 1);
         let located = |error: toml::de::Error| {
@@ -212,6 +213,19 @@ impl Draft {
     }
 }
 
+/// Undoes what pasting adds: other line ends, a prompt or a code fence, and unbreakable spaces around keys.
+fn as_typed(text: &str) -> String {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let lines = text.lines().map(|line| match line.trim_start() {
+        pasted if pasted.starts_with("```") || pasted.starts_with("$ ") => "\n".to_owned(),
+        _ => {
+            let (unquoted, rest) = line.split_at(line.find(['"', '\'']).unwrap_or(line.len()));
+            format!("{}{rest}\n", unquoted.replace('\u{a0}', " "))
+        }
+    });
+    lines.collect()
+}
+
 /// Sets `path` below `target`. A key below a list of tables goes to the one numbered, or else to them all.
 fn assign(target: &mut Value, path: &[&str], value: &Value) -> Result<()> {
     let Some((&first, rest)) = path.split_first() else {
@@ -282,15 +296,21 @@ fn explain(message: &str) -> Error {
                 },
             )
         }
+        _ if message.starts_with("invalid type: string")
+            && ["64", "usize", "u16", "u32", "boolean"].iter().any(|wanted| message.ends_with(wanted)) =>
+        {
+            Error::input(plainly(message)).remedy("write it as a bare value, with no quotes or unit")
+        }
         _ if message.contains("help:") => Error::input(message.trim_end()),
-        _ => Error::input(
-            message
-                .trim_end()
-                .replace("u64", "a whole number")
-                .replace("usize", "a whole number")
-                .replace("i64", "a whole number")
-                .replace("f64", "a number"),
-        )
-        .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
+        _ => Error::input(plainly(message))
+            .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
     }
+}
+
+/// Without the names of Rust's types.
+fn plainly(message: &str) -> String {
+    let whole = ["u16", "u32", "u64", "usize", "i64"]
+        .into_iter()
+        .fold(message.trim_end().to_owned(), |text, name| text.replace(name, "a whole number"));
+    whole.replace("f64", "a number")
 }

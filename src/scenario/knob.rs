@@ -70,7 +70,6 @@ impl Scenario {
     pub(crate) fn with_split_size(&self, size: u64) -> Result<Self> {
         self.edited(|draft| {
             self.settings_for(size.max(1)).into_iter().for_each(|(prop, value)| draft.conf.put(prop, value));
-            Ok(())
         })
     }
 

@@ -125,7 +125,14 @@ impl Scenario {
     }
 
     /// A variation, made by editing the draft.
-    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Draft) -> Result<()>) -> Result<Self> {
+    pub(crate) fn edited(&self, edit: impl FnOnce(&mut Draft)) -> Result<Self> {
+        self.try_edited(|draft| {
+            edit(draft);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn try_edited(&self, edit: impl FnOnce(&mut Draft) -> Result<()>) -> Result<Self> {
         let mut draft = self.draft.clone();
         edit(&mut draft)?;
         if (&draft.spec.input.listing, &draft.spec.input.paths, &draft.spec.input.data, &draft.spec.input.topology)
@@ -150,7 +157,7 @@ impl Scenario {
         let value = value.to_string();
         match key {
             SPLIT_SIZE => self.with_split_size(value.parse::<crate::units::Bytes>()?.0),
-            _ => self.edited(|draft| draft.set(key, &value, Place::new(key))),
+            _ => self.try_edited(|draft| draft.set(key, &value, Place::new(key))),
         }
     }
 
@@ -166,7 +173,6 @@ impl Scenario {
             draft.spec.job.format = Some(self.format);
             draft.spec.job.set_format(format);
             draft.conf.retain(|prop| prop != Prop::HiveEngine);
-            Ok(())
         })
     }
 
@@ -176,7 +182,6 @@ impl Scenario {
             draft.spec.cluster.storage = Some(self.cluster.storage).filter(|&storage| storage != Storage::Hdfs);
             draft.spec.input.growth = None;
             draft.spec.files = vec![group];
-            Ok(())
         })
     }
 

@@ -132,13 +132,15 @@ impl Dimension {
         let (start, end) = (self.number(from)?, self.number(to)?);
         let is_whole = self.measure == Measure::Number && !format!("{from}{to}").contains('.') && end > 1.0;
         let (factor, increment) = match step.split_at_checked(1) {
-            Some(("*", factor)) => (factor.trim().parse().unwrap_or(0.0), 0.0),
+            Some(("*", factor)) => {
+                (factor.trim().parse().ok().filter(|factor: &f64| factor.is_finite()).unwrap_or(0.0), 0.0)
+            }
             Some((_, increment)) => (1.0, self.number(increment)?),
             None if start > 0.0 => (2.0, 0.0),
             None => (1.0, if is_whole { ((end - start) / 10.0).ceil() } else { (end - start) / 10.0 }),
         };
         let is_whole = is_whole && increment.fract() == 0.0;
-        if start > end || start < end && !(start * factor + increment > start) {
+        if start > end || start < end && start * factor + increment <= start {
             return Err(Error::input(format!("the range `{from}..{rest}` never reaches its end"))
                 .remedy("put the lower value first, and use a step such as *2 or +10"));
         }
@@ -197,7 +199,7 @@ impl Scenario {
         if key == SPLIT_SIZE {
             return self.with(key, &level.plain);
         }
-        self.edited(|draft| draft.set(key, &level.plain, self.draft.place(&format!("sweep.{key}"))))
+        self.try_edited(|draft| draft.set(key, &level.plain, self.draft.place(&format!("sweep.{key}"))))
     }
 }
 

@@ -114,7 +114,7 @@ pub(crate) fn compare_engines(scenario: &Scenario) -> Result<Comparison> {
     let own = scenario.format();
     let mapreduce = if own.engine() == Engine::MapReduce && own != Format::Hive { own } else { Format::Text };
     // Only MapReduce's reduces are modelled, so every engine is timed on its scan.
-    let scan = scenario.edited(|draft| Ok(draft.conf.retain(|prop| prop != Prop::Reduces)))?;
+    let scan = scenario.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
     let engines = [("mapreduce", mapreduce), ("hive", Format::Hive), ("tez", Format::Tez), ("spark", Format::Spark)];
     let entries = engines.into_iter().map(|(name, format)| Entry::tuned(name, &scan.with_format(format)?, true));
     side_by_side(entries.collect::<Result<_>>()?, TUNED_RUNS)
@@ -146,7 +146,7 @@ pub(crate) fn compare_strategies(scenario: &Scenario) -> Result<Comparison> {
 
 fn plain(scenario: &Scenario) -> Result<Scenario> {
     let combining = [Prop::MaxSize, Prop::MinSizePerNode, Prop::MinSizePerRack];
-    scenario.with_format(Format::Text)?.edited(|draft| Ok(draft.conf.retain(|prop| !combining.contains(&prop))))
+    scenario.with_format(Format::Text)?.edited(|draft| draft.conf.retain(|prop| !combining.contains(&prop)))
 }
 
 /// The same bytes in files of `size`, in the codec of most of them.
@@ -185,7 +185,7 @@ fn best_compaction(scenario: &Scenario) -> Result<(Bytes, Scenario)> {
 /// A combining job that reads everything once, with a task for each new file, and then the writing of every replica.
 fn cost_of_compacting(scenario: &Scenario, file_size: Bytes) -> Result<Compaction> {
     let merging = if scenario.merges_files() { scenario.clone() } else { scenario.with_format(Format::Combine)? };
-    let merging = merging.edited(|draft| Ok(draft.conf.retain(|prop| prop != Prop::Reduces)))?;
+    let merging = merging.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
     let reading = estimate(&merging.with_split_size(file_size.0)?, Runs::within(200_000)).or_else(|_| {
         search(&merging, Goal::default(), Effort::Quick).map(|curve| best(&curve, Goal::default()).estimate.clone())
     })?;

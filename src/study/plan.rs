@@ -125,7 +125,6 @@ fn resized(scenario: &Scenario, nodes: usize) -> Result<Scenario> {
         (cluster.nodes, cluster.racks, cluster.keep_locations) =
             (Some(Count(nodes)), Some(Count(nodes.div_ceil(in_a_rack))), Some(false));
         cluster.kinds.iter_mut().for_each(|kind| kind.count.0 = (kind.count.0 * nodes + today / 2) / today);
-        Ok(())
     })
 }
 
@@ -252,7 +251,7 @@ fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f6
     if !today.knows_cluster_size() || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory {
         return Ok((needed, None));
     }
-    let queued = today.with_format(planned.format())?.edited(|draft| {
+    let queued = today.with_format(planned.format())?.try_edited(|draft| {
         draft.conf = planned.conf().clone();
         limit_queue(&mut draft.conf, Some(needed))
     })?;

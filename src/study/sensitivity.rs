@@ -32,7 +32,6 @@ pub(super) fn with_costs(scenario: &Scenario, fixed: f64, processing: f64) -> Re
         let job = &mut draft.spec.job;
         (job.am_startup, job.startup, job.open) = (longer(costs.am_startup), longer(costs.startup), longer(costs.open));
         job.rate = Some(Rate((costs.rate.0 / processing).round().max(1.0)));
-        Ok(())
     })
 }
 

@@ -141,12 +141,12 @@ fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
         return Ok(top);
     }
     let growth = top.scenario.spec().input.growth.map_or(1.0, |growth| growth.0) * GROWTH;
-    let Ok(grown) = top.scenario.edited(|draft| Ok(draft.spec.input.growth = Some(Within(growth)))) else {
+    let Ok(grown) = top.scenario.edited(|draft| draft.spec.input.growth = Some(Within(growth))) else {
         return Ok(top);
     };
     let grown = near
         .iter()
-        .map(|candidate| grown.edited(|draft| Ok(draft.conf = candidate.scenario.conf().clone())))
+        .map(|candidate| grown.edited(|draft| draft.conf = candidate.scenario.conf().clone()))
         .collect::<Result<Vec<_>>>()?;
     let later: Vec<_> = estimate_all(&grown, Runs::within(100_000))
         .iter()

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Frame, Leaning, tasks, time};
+use super::{Frame, Topic, tasks, time};
 use crate::report::Report;
 use crate::report::chart::{Guide, Plot, Point, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
@@ -15,7 +15,7 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
     let (replays, costs) = (&calibrated.replays, frame.scenario.costs());
     let worst =
         percent(replays.iter().map(|replay| (replay.error().abs() * 100.0).ceil() / 100.0).fold(0.01, f64::max));
-    let mut document = frame.document("Calibration", Leaning::OnTime);
+    let mut document = frame.document("Calibration", Topic::Time);
     document.headline = format!(
         "A task takes {} to start and processes {}. With those costs, {} within {worst} of the real time.",
         costs.startup,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Frame, Leaning, change, container_time, margin, sentence, tasks, time};
+use super::{Frame, Topic, change, container_time, margin, sentence, tasks, time};
 use crate::conf::Format;
 use crate::report::chart::{Bar, Bars, Plot, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
@@ -12,9 +12,12 @@ use crate::report::{Report, paste};
 use crate::study::{Compaction, Comparison, Entry, Estimate, Interval};
 use crate::units::{counted, grouped};
 
-/// Whether runs, rather than chance, made a ratio differ from 1.
+/// A bar's length and its interval.
+type Length = (f64, Option<(f64, f64)>);
+
+/// Whether a ratio differs from 1 by more than chance, and by enough to notice.
 fn is_real(ratio: Interval, estimate: &Estimate) -> bool {
-    !ratio.contains(1.0) && (estimate.runs > 1 || (ratio.mean - 1.0).abs() > 0.1)
+    !ratio.contains(1.0) && (ratio.mean - 1.0).abs() > if estimate.runs > 1 { 0.005 } else { 0.1 }
 }
 
 pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static> {
@@ -22,7 +25,7 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
     let ran: Vec<_> =
         entries.iter().filter_map(|entry| Some((entry.name.as_str(), entry.estimate.as_ref().ok()?))).collect();
     let mut document =
-        frame.document(if comparison.compaction.is_some() { "Small files" } else { "Comparison" }, Leaning::OnTime);
+        frame.document(if comparison.compaction.is_some() { "Small files" } else { "Comparison" }, Topic::Time);
     if entries.iter().any(|entry| entry.scenario.name() != frame.scenario.name()) {
         document.subject = format!("{}, on paired runs", counted(entries.len(), "scenario"));
     }
@@ -47,7 +50,7 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
         settings.push(Block::Code { caption: format!("`{}`:", entry.name), text: lines.join("\n") });
         settings.extend(code.map(|_| Block::Warning { text: paste::CAST_WARNING.into(), fix: Vec::new() }));
     }
-    let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> (f64, Option<(f64, f64)>)| {
+    let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> Length| {
         let bars = ran.iter().map(|&(label, estimate)| Bar {
             label: label.into(),
             values: vec![bar(estimate).0],

@@ -23,7 +23,7 @@ use super::{Report, paste};
 use crate::conf::Format;
 use crate::scenario::{Concern, Scenario};
 use crate::study::{Estimate, Finding, Sensitivity};
-use crate::units::{Bytes, Span, counted, grouped, percent};
+use crate::units::{Bytes, Span, counted, grouped, percent, significant};
 
 /// What every report has around its answer.
 pub(crate) struct Frame<'a> {
@@ -37,25 +37,25 @@ pub(crate) struct Frame<'a> {
     pub has_pages: bool,
 }
 
-/// How much an answer leans on the cluster's size.
+/// What an answer is about, which decides the assumptions that it lists.
 #[derive(Clone, Copy, PartialEq)]
-enum Leaning {
-    /// It is about splits, which mostly do not.
-    OnSplits,
-    OnTime,
-    /// It is advice, so an assumed size is the first thing that it says.
-    OnAdvice,
+enum Topic {
+    /// These mostly do not depend on the cluster's size.
+    Splits,
+    Time,
+    /// An assumed size of the cluster is the first thing that advice says.
+    Advice,
 }
 
 impl Frame<'_> {
     /// A document with all but the answer.
-    fn document(&self, title: &str, leaning: Leaning) -> Document {
+    fn document(&self, title: &str, topic: Topic) -> Document {
         let (scenario, dataset) = (self.scenario, &self.scenario.dataset);
-        let uses_cluster = leaning != Leaning::OnSplits || scenario.splits_by_cluster();
+        let uses_cluster = topic != Topic::Splits || scenario.splits_by_cluster();
         let cluster = scenario.assumed_cluster().filter(|_| uses_cluster);
-        let is_first = leaning == Leaning::OnAdvice || scenario.format() == Format::Tez;
+        let is_first = topic == Topic::Advice || scenario.format() == Format::Tez;
         let (first, later) = if is_first { (cluster, None) } else { (None, cluster) };
-        let concern = if leaning == Leaning::OnSplits { Concern::Splits } else { Concern::Time };
+        let concern = if topic == Topic::Splits { Concern::Splits } else { Concern::Time };
         let read = scenario.given().notes.iter().chain(&self.notes).map(|note| sentence(note));
         let assumptions: Vec<_> = read.chain(later).chain(scenario.assumptions(concern)).collect();
 
@@ -155,6 +155,15 @@ fn tasks(estimate: &Estimate) -> String {
     grouped(estimate.splits.round() as u64)
 }
 
+/// How the tasks fill the slots.
+fn waves(estimate: &Estimate) -> String {
+    match estimate.waves() {
+        _ if estimate.uber => "uber mode".into(),
+        ..=1.0 => format!("one wave of {}", counted(estimate.slots as usize, "slot")),
+        waves => format!("{} waves of {}", significant(waves), counted(estimate.slots as usize, "slot")),
+    }
+}
+
 fn container_time(estimate: &Estimate) -> String {
     format!("{} s", grouped(estimate.container_seconds.round() as u64))
 }
@@ -166,7 +175,7 @@ fn size_label(scenario: &Scenario, size: u64) -> String {
 
 /// A ratio of times as a change: `40% faster`, or from twice `3.2 times faster`.
 fn change(ratio: f64) -> String {
-    let times = |ratio: f64| crate::units::significant((ratio * 10.0).round() / 10.0);
+    let times = |ratio: f64| significant((ratio * 10.0).round() / 10.0);
     match ratio {
         ..=0.5 => format!("{} times faster", times(ratio.recip())),
         ..0.995 => format!("{} less time", percent(1.0 - ratio)),

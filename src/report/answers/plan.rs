@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Frame, Leaning, size_label, tasks, time, unknown_costs};
+use super::{Frame, Topic, size_label, tasks, time, unknown_costs};
 use crate::report::chart::{Guide, Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
@@ -20,7 +20,7 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
     let (scenario, chosen) = (frame.scenario, &plan.sizings[plan.chosen]);
     let (tuned, nodes, is_met) = (&chosen.tuned, counted(chosen.nodes, "node"), plan.obstacle.is_none());
     let (format, racks) = (tuned.scenario.format(), tuned.scenario.cluster.topology.rack_count());
-    let mut document = frame.document("Capacity plan", Leaning::OnAdvice);
+    let mut document = frame.document("Capacity plan", Topic::Advice);
     document.caveats.extend(plan.sensitivity.as_ref().filter(|_| is_met).map(|sensitivity| {
         let holds = if sensitivity.range.1 <= plan.deadline.secs() { "still meets" } else { "could miss" };
         format!("{} This size {holds} the deadline if they are higher.", unknown_costs(sensitivity))

@@ -2,17 +2,17 @@
 
 use serde_json::json;
 
-use super::{Frame, Leaning, container_time, margin, tasks, time};
+use super::{Frame, Topic, container_time, margin, tasks, time, waves};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number};
 use crate::report::{Report, plots};
 use crate::sim::AttemptRecord;
 use crate::study::Estimate;
-use crate::units::{counted, grouped, percent, significant};
+use crate::units::{counted, percent, significant};
 
 /// `attempts` are those of the first run, if there are to be pages.
 pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptRecord]) -> Report<'static> {
-    let mut document = frame.document("Simulation", Leaning::OnTime);
+    let mut document = frame.document("Simulation", Topic::Time);
     let (bottleneck, seconds) = estimate.bottleneck();
     let with_margin = format!("{} {}", time(estimate.job.mean), margin(estimate));
     document.headline = format!(
@@ -20,15 +20,7 @@ pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptR
         with_margin.trim_end(),
         percent(seconds / estimate.total().max(1e-9))
     );
-    let waves = if estimate.uber {
-        "in uber mode".into()
-    } else {
-        format!(
-            "{} waves of {} slots",
-            significant((estimate.waves() * 100.0).round() / 100.0),
-            grouped(estimate.slots)
-        )
-    };
+    let waves = waves(estimate);
     document.figures = vec![
         Figure::new("Job time", time(estimate.job.mean), margin(estimate)),
         Figure::new("Map tasks", tasks(estimate), &waves),
@@ -37,7 +29,11 @@ pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptR
     ];
     let [node, rack, off_rack] = estimate.locality.map(percent);
     let mut facts = vec![
-        format!("{} map tasks: {waves}. Container time is {}.", tasks(estimate), container_time(estimate)),
+        format!(
+            "{} in {waves}. Container time is {}.",
+            counted(estimate.splits.round() as usize, "map task"),
+            container_time(estimate)
+        ),
         format!(
             "{node} node-local, {rack} rack-local, {off_rack} off-rack; {} of bytes are read locally.",
             percent(estimate.local_bytes)

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde_json::json;
 
-use super::{Frame, Leaning};
+use super::{Frame, Topic};
 use crate::Result;
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{properties, records_csv, records_json, splits_csv, splits_json, values};
@@ -18,7 +18,7 @@ const FIRST_RECORDS: usize = 40;
 
 pub(crate) fn split<'a>(frame: &Frame, splitting: &'a Splitting, wish: Option<&Wish>) -> Report<'a> {
     let (splits, format) = (&splitting.splits, frame.scenario.format());
-    let mut document = frame.document("Input splits", Leaning::OnSplits);
+    let mut document = frame.document("Input splits", Topic::Splits);
     document.headline = format!("{}.", counted(splits.len(), "split"));
     document.figures = vec![
         Figure::new("Splits", grouped(splits.len() as u64), ""),
@@ -111,7 +111,7 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
         });
         ControlFlow::Continue(())
     })?;
-    let mut document = frame.document("Records", Leaning::OnSplits);
+    let mut document = frame.document("Records", Topic::Splits);
     let splits = counted(splitting.splits.len(), "split");
     document.headline = match has_more {
         true => format!("The first {FIRST_RECORDS} records of {splits}. `--csv -` gives them all."),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Frame, Leaning, change, container_time, margin, tasks, time};
+use super::{Frame, Topic, change, container_time, margin, tasks, time};
 use crate::report::chart::{Axis, Cell, Curves, HeatMap, Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, values};
@@ -16,13 +16,11 @@ use crate::units::percent;
 const MOST_ROWS: usize = 100;
 
 pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
-    let mut document = frame.document("Sweep", Leaning::OnTime);
+    let mut document = frame.document("Sweep", Topic::Time);
     let (setting, scenario) = (&sweep.settings[sweep.best], frame.scenario);
     let best = setting.estimate.as_ref().expect("the best setting is not refused");
     let against_today = match &sweep.current {
-        _ if sweep.current_setting.is_some_and(|current| original(sweep, current) == sweep.best) => {
-            ", which is today's".into()
-        }
+        _ if sweep.current_setting == Some(sweep.best) => ", which is today's".into(),
         Some(today) => format!(" against {} today: {}", time(today.job.mean), change(best.total() / today.total())),
         None => String::new(),
     };
@@ -61,7 +59,8 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
     let settings = setting.values.iter().filter_map(|(key, value)| Some((property_of(key)?.name(), value)));
     let lines = paste::lines(setting.scenario.as_ref().unwrap_or(scenario).format(), &settings.collect::<Vec<_>>());
     document.lead.extend(
-        (!lines.is_empty()).then(|| Block::Code { caption: "The best setting:".into(), text: lines.join("\n") }),
+        (!lines.is_empty() && sweep.current_setting != Some(sweep.best))
+            .then(|| Block::Code { caption: "The best setting:".into(), text: lines.join("\n") }),
     );
     document.sections = vec![
         Section::new("Refused", (!refusals.is_empty()).then(|| Block::List(refusals.into_iter().take(3).collect()))),
@@ -95,11 +94,6 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
         ("settings", json!(rows)),
     ]);
     frame.report(document, rows, answer)
-}
-
-/// The first setting that is the same as this one.
-fn original(sweep: &Sweep, setting: usize) -> usize {
-    sweep.settings[setting].estimate.as_ref().ok().and_then(|estimate| estimate.same_as).unwrap_or(setting)
 }
 
 fn name_of(dimension: &Dimension) -> &str {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Frame, Leaning, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs};
+use super::{Frame, Topic, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs};
 use crate::conf::Format;
 use crate::report::chart::{Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
@@ -11,12 +11,12 @@ use crate::report::plots::{axis, chart, curves, time_point, timeline, wave_guide
 use crate::report::{Report, paste};
 use crate::sim::AttemptRecord;
 use crate::study::{Candidate, Estimate, Objective, Tuning};
-use crate::units::{counted, grouped, percent, significant};
+use crate::units::{counted, percent};
 
 /// `attempts` are those of one run today and of one after the change, if there are to be pages.
 pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord]; 2]) -> Report<'static> {
     let (scenario, advised, format) = (frame.scenario, &tuning.estimate, tuning.scenario.format());
-    let mut document = frame.document("Tuning report", Leaning::OnAdvice);
+    let mut document = frame.document("Tuning report", Topic::Advice);
     document.caveats.extend(tuning.sensitivity.as_ref().map(unknown_costs));
     document.headline = headline(frame, tuning);
     let today = tuning.current.as_ref().ok();
@@ -161,11 +161,7 @@ fn saving_range(ratio: crate::study::Interval) -> String {
 /// The gain with its interval, and the part of the time that falls most.
 fn reason(tuning: &Tuning) -> String {
     let advised = &tuning.estimate;
-    let waves = format!(
-        "{} waves of the {} slots",
-        significant((advised.waves() * 100.0).round() / 100.0),
-        grouped(advised.slots)
-    );
+    let waves = super::waves(advised);
     let (Ok(today), Some(ratio)) = (&tuning.current, tuning.ratio) else {
         return sentence(&format!("that is {}, in {waves}", counted(advised.splits.round() as usize, "task")));
     };

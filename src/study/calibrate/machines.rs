@@ -43,7 +43,7 @@ pub(super) fn infer_cluster(
     let (master, map) = (yarn.rounded(asked.master).memory, yarn.rounded(asked.map).memory);
     let memory = scenario.cluster.nodes[0].size.memory;
 
-    let mut sized = scenario.edited(|draft| {
+    let mut sized = scenario.try_edited(|draft| {
         let cluster = &mut draft.spec.cluster;
         if !scenario.knows_cluster_size() {
             let racks: std::collections::BTreeSet<_> =
@@ -99,8 +99,7 @@ pub(super) fn infer_cluster(
     let at_once = format!("At most {} ran at once", counted(most as usize, "task"));
     if was_full && most * 10 < slots * 9 && told.cluster.busy.is_none() && engine != Engine::Spark {
         let busy = 1.0 - (master + most * map + map / 2) as f64 / sized.cluster.total().memory as f64;
-        sized =
-            sized.edited(|draft| Ok(draft.spec.cluster.busy = Some(Within((busy.max(0.0) * 1e5).round() / 1e5))))?;
+        sized = sized.edited(|draft| draft.spec.cluster.busy = Some(Within((busy.max(0.0) * 1e5).round() / 1e5)))?;
         notes.push(format!("{at_once}, of {slots} that would fit. The rest of the memory is taken to be held by other jobs or a queue's limit."));
     } else if most > slots + slots / 10 {
         notes.push(format!(

@@ -117,7 +117,7 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
         scenario.edited(|draft| {
             (draft.spec.cluster, draft.spec.job, draft.spec.calibration) =
                 (spec.cluster.clone(), spec.job.clone(), None);
-            Ok(draft.spec.job.format = Some(scenario.format()))
+            draft.spec.job.format = Some(scenario.format());
         })
     };
     let mut replays = Vec::new();
@@ -149,7 +149,7 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
         )));
     }
     let calibration = Calibration { runs: histories.len(), split_sizes, covariance: fit.covariance(), replay_error };
-    let scenario = fitted(reference)?.edited(|draft| Ok(draft.spec.calibration = Some(calibration)))?;
+    let scenario = fitted(reference)?.edited(|draft| draft.spec.calibration = Some(calibration))?;
     Ok(Calibrated { scenario, costs, replays, notes, warnings })
 }
 
@@ -214,7 +214,7 @@ fn as_run(
         draft.conf.retain(|prop| {
             !is_of_a_run(prop) || history.conf.is_none() && (prop != Prop::Reduces || typed.contains(&prop))
         });
-        Ok(draft.conf.extend(&own))
+        draft.conf.extend(&own);
     })?;
     let (read, maps) = (history.counters.input_bytes, history.maps as usize);
     let is_other_input = read.abs_diff(scenario.dataset.total().0) > read / 10;

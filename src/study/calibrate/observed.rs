@@ -72,9 +72,9 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
         let scenario = with_costs(&base, factor, factor)?;
         let company = estimate_company(&base);
         scenario.edited(|draft| {
-            Ok(if factor < 1.0 {
+            if factor < 1.0 {
                 make_room(&mut draft.spec, &base, &[company], scenario.costs().rate)
-            })
+            }
         })
     };
     let (mut low, mut high, target) = (1e-3f64, 1e4f64, observed.time.secs());
@@ -128,7 +128,7 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
             seconds: target,
             estimate: replay,
         }],
-        scenario: scenario.edited(|draft| Ok(draft.spec.calibration = Some(calibration)))?,
+        scenario: scenario.edited(|draft| draft.spec.calibration = Some(calibration))?,
         notes,
         warnings,
     })

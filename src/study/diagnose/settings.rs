@@ -54,6 +54,9 @@ pub(super) fn of_names(scenario: &Scenario) -> Vec<Finding> {
         );
         findings.push(Finding::new(text).set([(Prop::Uber, true)].into_iter().filter(|_| scenario.dataset.len() <= 9)));
     }
+    if format != Format::Combine && !scenario.spec().job.pools.0.is_empty() {
+        findings.push(Finding::new(format!("Pools apply only to `combine`, so `{format}` ignores them.")));
+    }
     let has_own_check = |prop| match format {
         Format::NLine => prop == Prop::JobMaps || prop == Prop::JvmReuse,
         _ => format.engine() == Engine::MapReduce && (EXPLAINED.contains(&prop) || prop == Prop::JvmReuse),

@@ -52,9 +52,8 @@ fn unsplittable_straggler(case: &Case) -> Option<Finding> {
     {
         return None;
     }
-    let splittable = scenario
-        .edited(|draft| Ok(draft.spec.traits.push(Traits { splittable: Some(true), ..Traits::default() })))
-        .ok()?;
+    let splittable =
+        scenario.edited(|draft| draft.spec.traits.push(Traits { splittable: Some(true), ..Traits::default() })).ok()?;
     let [now, then] = [scenario, &splittable]
         .map(|scenario| estimate(scenario, Runs::within(20_000)).map(|estimate| estimate.job.mean));
     let (now, then) = (now.ok()?, then.ok()?);
