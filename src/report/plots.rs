@@ -71,7 +71,7 @@ pub(super) fn timeline(name: &str, title: &str, attempts: &[AttemptRecord], unti
             (_, _, Locality::OffRack) => Shade::OffRack,
         },
     });
-    let subtitle = format!("The {} attempts of one run", grouped(attempts.len() as u64));
+    let subtitle = format!("The {} attempts of the first run", grouped(attempts.len() as u64));
     chart(name, title, subtitle, Plot::Timeline(Timeline { until, attempts: stretches.collect() }))
 }
 

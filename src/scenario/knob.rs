@@ -29,6 +29,10 @@ impl Scenario {
         self.conf().positive(prop).ok().flatten()
     }
 
+    pub(crate) fn has_minsize_over_maxsize(&self) -> bool {
+        self.value_of(Prop::MaxSize).is_some_and(|max| self.value_of(Prop::MinSize) > Some(max))
+    }
+
     /// What to set for splits of `size`, including whatever is set now and would stand in the way.
     pub(crate) fn settings_for(&self, size: u64) -> Vec<(Prop, u64)> {
         let (smallest_block, largest_block) = self.dataset.block_sizes();

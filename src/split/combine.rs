@@ -68,8 +68,9 @@ impl Limits {
             ),
             None => format!("maxsize is unset, so nothing ends a split while {files} fill it"),
         });
-        let least =
-            |limit: Option<u64>| limit.map_or(String::new(), |least| format!(" (short ones from {least} bytes)"));
+        let least = |limit: Option<u64>| {
+            limit.map_or(String::new(), |least| format!(" (short ones from {})", counted(least as usize, "byte")))
+        };
         splits.explain(format!("node pass: {}{}", counted(by_node, "split"), least(self.per_node)));
         splits.explain(format!("rack pass: {}{}", counted(by_rack, "split"), least(self.per_rack)));
         splits.explain(format!("overflow: {}", counted(overflow, "split")));

@@ -4,7 +4,7 @@ use statrs::statistics::Statistics;
 
 use super::estimate::Estimate;
 use super::runs::{Runs, estimate};
-use super::search::{Candidate, Effort, Goal, best, search};
+use super::search::{Candidate, Effort, Goal, best, search, tidy};
 use super::sensitivity::{Sensitivity, sensitivity};
 use super::statistics::quantile;
 use super::tune::{combined, is_worth_coding};
@@ -15,6 +15,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// The largest cluster that is tried.
 const MOST_NODES: usize = 10_000;
+/// A setting is steady if its 95th percentile is within this many times its mean.
+const STEADY: f64 = 1.06;
 
 pub(crate) struct Plan {
     pub deadline: Span,
@@ -154,24 +156,24 @@ impl Planner {
 
     fn size_up(&self, nodes: usize) -> Result<Sizing> {
         let (base, goal) = (resized(&self.base, nodes)?, Goal::default());
+        let sized = |size: u64, times| -> Result<Sizing> {
+            let scenario = base.with_split_size(size)?;
+            let estimate = estimate(&scenario, Runs::Within { tasks: 800_000, times })?;
+            let properties = base.settings_for(size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
+            Ok(Sizing { nodes, bound: bound_of(&estimate), tuned: Candidate { size, scenario, estimate }, properties })
+        };
         let mut curve = search(&base, goal, self.effort)?;
-        let fastest = best(&curve, goal).clone();
-        // Where runs differ much, a size that is slower on average may have the shorter tail.
-        let is_noisy = fastest.estimate.job_p95 > 1.05 * fastest.estimate.job.mean;
-        curve.retain(|other| is_noisy && other.size != fastest.size && other.estimate.runs >= 5);
-        curve.sort_by(|one, other| bound_of(&one.estimate).total_cmp(&bound_of(&other.estimate)));
-        let mut sizings = Vec::new();
-        for mut tuned in curve.into_iter().take(2).chain([fastest]) {
-            tuned.estimate =
-                estimate(&tuned.scenario, Runs::Within { tasks: 800_000, times: if is_noisy { 10 } else { 3 } })?;
-            let properties =
-                base.settings_for(tuned.size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
-            sizings.push(Sizing { nodes, bound: bound_of(&tuned.estimate), tuned, properties });
+        let fastest = sized(best(&curve, goal).size, 3)?;
+        if fastest.bound <= STEADY * fastest.tuned.estimate.total() {
+            return Ok(fastest);
         }
-        Ok(sizings
-            .into_iter()
-            .min_by(|one, other| one.bound.total_cmp(&other.bound))
-            .expect("the fastest is among them"))
+        // A size that is slower on average may have the shorter tail, as may one that never spills into another wave.
+        let size = fastest.tuned.size;
+        curve.retain(|other| other.size != size && other.estimate.runs >= 5);
+        curve.sort_by(|one, other| bound_of(&one.estimate).total_cmp(&bound_of(&other.estimate)));
+        let rivals = curve.iter().take(2).map(|rival| rival.size).chain([tidy(size as f64 * 1.04)]);
+        let shorter = |one: Sizing, other: Sizing| if other.bound < one.bound { other } else { one };
+        Ok(rivals.filter_map(|size| sized(size, 10).ok()).fold(sized(size, 10)?, shorter))
     }
 
     /// A size strictly between one that misses and one that meets. Time falls about as 1 / nodes.

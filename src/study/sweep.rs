@@ -101,10 +101,12 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
         (None, None) => estimate(scenario, Runs::within(400_000)),
     };
     let current_setting = exact.or(current.as_ref().ok().and_then(|current| current.same_as));
-    // Of settings that are one and the same, today's needs no change.
+    // Of settings that are one and the same, today's needs no change, and one with minsize over maxsize misleads.
     let is_twin_of_best =
         |&index: &usize| settings[index].estimate.as_ref().is_ok_and(|estimate| estimate.same_as == Some(best));
-    let best = current_setting.filter(is_twin_of_best).unwrap_or(best);
+    let is_plain = |&index: &usize| settings[index].scenario.as_ref().is_some_and(|it| !it.has_minsize_over_maxsize());
+    let plain = [best].into_iter().chain((0..settings.len()).filter(is_twin_of_best)).find(is_plain);
+    let best = current_setting.filter(|index| *index == best || is_twin_of_best(index)).or(plain).unwrap_or(best);
     Ok(Sweep { settings, best, current: current.ok(), dimensions, current_setting })
 }
 

@@ -54,14 +54,15 @@ fn unsplittable_straggler(case: &Case) -> Option<Finding> {
     }
     let splittable =
         scenario.edited(|draft| draft.spec.traits.push(Traits { splittable: Some(true), ..Traits::default() })).ok()?;
-    let [now, then] = [scenario, &splittable]
-        .map(|scenario| estimate(scenario, Runs::within(20_000)).map(|estimate| estimate.job.mean));
+    // Later runs of a generated population have other files than the one that is named.
+    let runs = Runs::within(if scenario.is_drawn() { 1 } else { 20_000 });
+    let [now, then] = [scenario, &splittable].map(|scenario| estimate(scenario, runs).map(|it| it.job.mean));
     let (now, then) = (now.ok()?, then.ok()?);
     (then < 0.8 * now).then(|| {
         Finding::new(format!(
-            "`{}` ({}) cannot be split, and its one task sets the job's time of about {}. If such files could be split, it would be about {}. \
+            "{}`{}` ({}) cannot be split, and its one task sets the job's time of about {}. If such files could be split, it would be about {}. \
              Store them as bzip2, in a container format or in smaller pieces.",
-            dataset.path(longest.file),
+            if scenario.is_drawn() { "In the first run, " } else { "" }, dataset.path(longest.file),
             Bytes(longest.length),
             Span::from_secs(now),
             Span::from_secs(then)
