@@ -40,6 +40,7 @@ fn a_bad_scenario_is_refused_at_its_line_with_the_remedy() {
     run("simulate --sizes 1GiB --set nodes=4").refuses("did you mean `cluster.nodes`?");
     run("splits --sizes 1,5GiB").refuses("could be one size or two");
     run("simulate").refuses("there is no input");
+    run("sweep --sizes 1GiB -D mapred.max.split.size=128m --vary maxsize=64MiB").ok().says("Today's would be refused");
     run("simulate --files missing.txt").refuses("missing.txt");
 }
 

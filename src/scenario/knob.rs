@@ -119,7 +119,7 @@ impl Scenario {
         let (dataset, is_lines) = (&self.dataset, self.splitter() == Format::NLine);
         let cuttable = dataset.files().filter(|&file| dataset.kind(file).is_splittable() || is_lines);
         let largest = cuttable.map(|file| dataset.size(file) / if is_lines { self.line_length(file) } else { 1 }).max();
-        let high = if self.merges_files() { self.amount() } else { largest.unwrap_or(0) }.max(1);
+        let high = if self.merges_files() { self.amount() } else { largest.unwrap_or(dataset.block_sizes().1) }.max(1);
         let row_group = dataset.kinds().iter().filter_map(|kind| kind.traits.row_group).max().map_or(0, |size| size.0);
         let low =
             (if is_lines { 1 } else { 1 << 20 }).min(high.div_ceil(64)).max(self.amount() / MOST_SPLITS).max(row_group);

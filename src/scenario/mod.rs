@@ -267,7 +267,7 @@ impl Scenario {
         self.input_format()?.split(Input::of(placement))
     }
 
-    fn input_format(&self) -> Result<Arc<dyn InputFormat>> {
+    pub(crate) fn input_format(&self) -> Result<Arc<dyn InputFormat>> {
         let (conf, cluster) = (self.conf(), &*self.cluster);
         Ok(match (&self.custom, self.format) {
             (Some(custom), _) => custom.clone(),

@@ -12,8 +12,8 @@ pub struct Sweep {
     pub settings: Vec<Setting>,
     /// The one that takes least time, planning included.
     pub best: usize,
-    /// The scenario as it stands, unless that is refused.
-    pub current: Option<Estimate>,
+    /// The scenario as it stands, or why that is refused.
+    pub current: Result<Estimate>,
     pub(crate) dimensions: Vec<Dimension>,
     /// The setting that is the scenario as it stands, if one is.
     pub(crate) current_setting: Option<usize>,
@@ -107,7 +107,7 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
     let is_plain = |&index: &usize| settings[index].scenario.as_ref().is_some_and(|it| !it.has_minsize_over_maxsize());
     let plain = [best].into_iter().chain((0..settings.len()).filter(is_twin_of_best)).find(is_plain);
     let best = current_setting.filter(|index| *index == best || is_twin_of_best(index)).or(plain).unwrap_or(best);
-    Ok(Sweep { settings, best, current: current.ok(), dimensions, current_setting })
+    Ok(Sweep { settings, best, current, dimensions, current_setting })
 }
 
 /// The varied keys, and after the dial the properties that it sets.
@@ -126,6 +126,8 @@ fn values_of(scenario: &Scenario, dimensions: &[Dimension], levels: &[Level]) ->
 /// Powers of two, from many waves of tasks to too few to fill the cluster, and today's size.
 fn useful_sizes(scenario: &Scenario) -> Result<Dimension> {
     const MOST: usize = 12;
+    // The range is built around today's setting, so that must be one that the engine can read.
+    scenario.input_format()?;
     let mut sizes = coarse_sizes(scenario, slots_of(scenario)?, 1);
     let today = scenario.split_size().filter(|size| scenario.split_size_limits().start() <= size);
     while let (Some(today), Some(&first), Some(&last)) = (today, sizes.first(), sizes.last())

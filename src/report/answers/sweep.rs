@@ -21,11 +21,15 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
     let best = setting.estimate.as_ref().expect("the best setting is not refused");
     let against_today = match &sweep.current {
         _ if sweep.current_setting == Some(sweep.best) => ", which is today's".into(),
-        Some(today) => format!(" against {} today: {}", time(today.job.mean), change(best.total() / today.total())),
-        None => String::new(),
+        Ok(today) => format!(" against {} today: {}", time(today.job.mean), change(best.total() / today.total())),
+        Err(refusal) => format!(". Today's would be refused: {}", refusal.message()),
     };
-    document.headline =
-        format!("The best setting is {}, at {}{against_today}.", described(sweep, setting), time(best.job.mean));
+    let is_twin = |other: &Setting| other.estimate.as_ref().is_ok_and(|other| other.same_as == Some(0));
+    document.headline = if sweep.settings.len() > 1 && sweep.settings[1..].iter().all(is_twin) {
+        format!("All these settings give the same splits, at {}{against_today}.", time(best.job.mean))
+    } else {
+        format!("The best setting is {}, at {}{against_today}.", described(sweep, setting), time(best.job.mean))
+    };
     document.figures = vec![
         Figure::new("Best job time", time(best.job.mean), margin(best)),
         Figure::new("Map tasks", tasks(best), ""),
@@ -86,7 +90,7 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
                 .collect()
         })
         .collect();
-    let current = sweep.current.as_ref().map(|today| figures(Ok(today)));
+    let current = sweep.current.as_ref().ok().map(|today| figures(Ok(today)));
     let answer = values([
         ("format", json!(scenario.format().name())),
         ("best", json!(rows[sweep.best])),
@@ -189,7 +193,7 @@ fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension
     let today = sweep.current_setting.map(x_of).or(frame.scenario.number_at(dimension).filter(|_| numbers.is_some()));
     let marked = [
         (Role::Best, "Best", Some(x_of(sweep.best)), sweep.settings[sweep.best].estimate.as_ref().ok()),
-        (Role::Current, "Today", today, sweep.current.as_ref()),
+        (Role::Current, "Today", today, sweep.current.as_ref().ok()),
     ];
 
     type Figure<'f> = &'f dyn Fn(&Estimate) -> (f64, String);

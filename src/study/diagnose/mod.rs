@@ -89,7 +89,7 @@ pub(crate) fn diagnose_sweep(scenario: &Scenario, sweep: &Sweep) -> Vec<Finding>
         Some(at_best) if swept(Prop::MaxSize) && scenario.split_size().is_none() => {
             diagnose(at_best, None, best.estimate.as_ref().ok())
         }
-        _ => diagnose(scenario, None, sweep.current.as_ref()),
+        _ => diagnose(scenario, None, sweep.current.as_ref().ok()),
     };
     let props = sweep.dimensions.iter().filter_map(|dimension| property_of(&dimension.key));
     let formats = || sweep.settings.iter().filter_map(|setting| Some(setting.scenario.as_ref()?.splitter()));
