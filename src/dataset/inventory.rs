@@ -89,7 +89,12 @@ impl Inventory {
 
     #[inline]
     pub fn path(&self, file: usize) -> &str {
-        &self.paths[file.checked_sub(1).map_or(0, |before| self.path_ends[before])..self.path_ends[file]]
+        &self.paths[self.path_span(file)]
+    }
+
+    #[inline]
+    fn path_span(&self, file: usize) -> std::ops::Range<usize> {
+        file.checked_sub(1).map_or(0, |before| self.path_ends[before])..self.path_ends[file]
     }
 
     pub fn size(&self, file: usize) -> u64 {
@@ -139,6 +144,24 @@ impl Inventory {
             }
         }
         Ok(grown)
+    }
+
+    /// Only these files, in this order. Paths are most of the memory, so they move in place unless the order changes.
+    pub fn into_picked(mut self, files: &[u32]) -> Result<Self> {
+        let indices = files.iter().map(|&file| file as usize);
+        if !files.is_sorted() {
+            return self.picked(indices);
+        }
+        let (mut paths, mut ends) = (std::mem::take(&mut self.paths).into_bytes(), Vec::with_capacity(files.len()));
+        for file in indices.clone() {
+            let (span, start) = (self.path_span(file), ends.last().copied().unwrap_or(0));
+            ends.push(start + span.len());
+            paths.copy_within(span, start);
+        }
+        paths.truncate(ends.last().copied().unwrap_or(0));
+        self.path_ends.fill(0);
+        let paths = String::from_utf8(paths).expect("whole paths were moved");
+        Ok(Self { paths, path_ends: ends, ..self.picked(indices)? })
     }
 
     /// A new inventory of these files, in this order.

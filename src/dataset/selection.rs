@@ -84,7 +84,7 @@ pub(crate) fn select(listed: Inventory, inputs: &[String], for_spark: bool) -> R
     let outside = seen.iter().filter(|&&seen| !seen).count();
     let hidden = listed.len() - outside - picked.len();
     let unchanged = picked.len() == listed.len() && picked.is_sorted();
-    let inventory = if unchanged { listed } else { listed.picked(picked.iter().map(|&file| file as usize))? };
+    let inventory = if unchanged { listed } else { listed.into_picked(&picked)? };
     Ok(Selection { inventory, outside, hidden })
 }
 

@@ -96,11 +96,11 @@ impl InputFormat for Tez {
         let cut = Partitions::of(input.dataset).cut(input, self.piece_min, maps)?;
         let mut pieces = Pieces { input, order: (0..cut.len() as u32).collect(), cut: &cut, hive: self.hive };
         if self.hive >= Release(2, 0) {
-            pieces.order.sort_by(|&a, &b| {
-                let [a, b] = [a, b].map(|piece| cut.all_chunks()[piece as usize]);
-                let by_name = || input.path(a.file).cmp(input.path(b.file)).then(a.offset.cmp(&b.offset));
-                Reverse(a.length).cmp(&Reverse(b.length)).then_with(by_name)
-            });
+            let chunk = |&piece: &u32| cut.all_chunks()[piece as usize];
+            pieces.order.sort_by_cached_key(|piece| Reverse(chunk(piece).length));
+            for alike in pieces.order.chunk_by_mut(|one, other| chunk(one).length == chunk(other).length) {
+                alike.sort_by_key(|piece| (input.path(chunk(piece).file), chunk(piece).offset));
+            }
         }
         let weight: u64 = pieces.order.iter().map(|&piece| pieces.weight(piece)).sum();
         let (want, reason) = self.wanted(input.dataset.total().0, weight)?;

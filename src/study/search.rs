@@ -123,9 +123,11 @@ pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<
     if search.tried.is_empty() {
         return Err(search.refusal.expect("every size was refused for some reason"));
     }
+    // Where one run alone uses up a size's budget, fewer sizes get a closer look.
+    let share = if best(&search.tried, goal).estimate.runs == 1 { 2 } else { 1 };
     if effort == Effort::Thorough {
         for (within, most, step, reach) in [(1.2, 6, 1.06f64, 3), (1.06, 4, 1.02, 2)] {
-            let around = search.near_best(within, if by_files { 1 } else { most });
+            let around = search.near_best(within, if by_files { 1 } else { most / share });
             let steps = (-reach..=reach).filter(|offset| !by_files || offset % 3 == 0);
             let sizes =
                 around.iter().flat_map(|&size| steps.clone().map(move |offset| tidy(size as f64 * step.powi(offset))));
@@ -137,7 +139,7 @@ pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<
     } else {
         (2, Runs::within(200_000))
     };
-    let finalists = search.near_best(1.06, if by_files { 2 } else { most });
+    let finalists = search.near_best(1.06, if by_files { 2 } else { (most / share).max(2) });
     search.tried.retain(|candidate| !finalists.contains(&candidate.size));
     search.seen.retain(|size| !finalists.contains(size));
     search.try_sizes(finalists, runs)?;
