@@ -84,7 +84,7 @@ fn a_wanted_count_comes_with_the_setting_that_gives_it() {
     }
     run("splits configs/hive.toml --format text --want 100")
         .ok()
-        .says("at least one split of each of the 20,000 files")
+        .says("at least one split of each of the 24,000 files")
         .says("CombineTextInputFormat");
 }
 
