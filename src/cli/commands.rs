@@ -107,7 +107,7 @@ fn simulate(session: Session, attempts_to: Option<PathBuf>) -> Result<()> {
     let (scenario, first) = (&session.scenario, study::first_splits(&session.scenario)?);
     let estimate = session.working(|_| study::simulate_from(&first))?;
     let frame = session.frame("simulate", &[], diagnose(scenario, Some(&first), Some(&estimate)));
-    let attempts = if frame.has_pages || attempts_to.is_some() { sample_attempts(scenario)? } else { Vec::new() };
+    let attempts = if frame.has_pages || attempts_to.is_some() { sample_attempts(&first)? } else { Vec::new() };
     let extra = attempts_to.map(|file| (file, attempts_csv(&attempts, &scenario.cluster.topology)));
     session.delivery.send("simulate", &answers::simulated(&frame, &estimate, &attempts), &[scenario], extra)
 }
@@ -126,8 +126,9 @@ fn tune(session: Session, goal: Goal) -> Result<()> {
         ("--max-tasks", goal.max_tasks.map(|most| most.to_string())),
     ];
     let frame = session.frame("tune", &options, diagnose(scenario, None, tuning.current.as_ref().ok()));
-    let run_of =
-        |scenario, wanted: bool| if wanted && frame.has_pages { sample_attempts(scenario) } else { Ok(Vec::new()) };
+    let run_of = |scenario, wanted: bool| {
+        if wanted && frame.has_pages { sample_attempts(&study::first_splits(scenario)?) } else { Ok(Vec::new()) }
+    };
     let (before, after) = (run_of(scenario, tuning.current.is_ok())?, run_of(&tuning.scenario, tuning.size.is_some())?);
     session.delivery.send("tune", &answers::tuned(&frame, &tuning, [&before, &after]), &[scenario], None)
 }

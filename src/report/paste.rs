@@ -66,3 +66,11 @@ pub(super) fn for_a_site(format: Format, settings: &[(&str, u64)]) -> Vec<Block>
         .chain((format == Format::Combine).then_some(in_hive))
         .collect()
 }
+
+/// The lines that take a job from its `own` format to the `advised` setting, and a warning if its code must change.
+pub(super) fn advice(caption: String, own: Format, advised: Format, settings: &[(&str, u64)]) -> Vec<Block> {
+    let code = (advised == Format::Combine && own != advised).then(|| combining(own));
+    let warning = code.is_some().then(|| Block::Warning { text: CAST_WARNING.into(), fix: Vec::new() });
+    let text = code.into_iter().chain(lines(advised, settings)).collect::<Vec<_>>().join("\n");
+    [Block::Code { caption, text }].into_iter().chain(warning).collect()
+}

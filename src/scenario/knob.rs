@@ -71,6 +71,11 @@ impl Scenario {
         settings.into_iter().filter(|&(_, _, needed)| needed).map(|(prop, value, _)| (prop, value)).collect()
     }
 
+    /// The same, by the properties' names.
+    pub(crate) fn properties_for(&self, size: u64) -> Vec<(&'static str, u64)> {
+        self.settings_for(size).into_iter().map(|(prop, value)| (prop.name(), value)).collect()
+    }
+
     pub(crate) fn with_split_size(&self, size: u64) -> Result<Self> {
         self.edited(|draft| {
             self.settings_for(size.max(1)).into_iter().for_each(|(prop, value)| draft.conf.put(prop, value));

@@ -39,15 +39,9 @@ pub(crate) struct Dimension {
 impl Dimension {
     /// Takes `a,b,c`, `a..b` (doubling), `a..b*1.5` and `a..b+10`. The end of a range is always included.
     pub fn parse(key: &str, text: &str, format: Format) -> Result<Self> {
-        let is_size = |prop: crate::conf::Prop| prop.is_size();
         let measure = match key.rsplit('.').next().unwrap_or(key) {
-            _ if property_of(key).is_some() => {
-                if property_of(key).is_some_and(is_size) {
-                    Measure::Size
-                } else {
-                    Measure::Number
-                }
-            }
+            _ if property_of(key).is_some_and(|prop| prop.is_size()) => Measure::Size,
+            _ if property_of(key).is_some() => Measure::Number,
             SPLIT_SIZE if format == Format::NLine => Measure::Number,
             SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size" | "row_group" | "line_length"
             | "capacity" => Measure::Size,
@@ -126,9 +120,8 @@ impl Dimension {
     }
 
     fn push_range(&mut self, from: &str, rest: &str) -> Result<()> {
-        let (to, step) = rest
-            .trim_start_matches('=')
-            .split_at(rest.trim_start_matches('=').find(['*', '+']).unwrap_or(rest.trim_start_matches('=').len()));
+        let end = rest.trim_start_matches('=');
+        let (to, step) = end.split_at(end.find(['*', '+']).unwrap_or(end.len()));
         let (start, end) = (self.number(from)?, self.number(to)?);
         let is_whole = self.measure == Measure::Number && !format!("{from}{to}").contains('.') && end > 1.0;
         let (factor, increment) = match step.split_at_checked(1) {

@@ -8,7 +8,7 @@ use super::search::{Candidate, Effort, Goal, best, search, tidy};
 use super::sensitivity::{Sensitivity, sensitivity};
 use super::statistics::quantile;
 use super::tune::{combined, is_worth_coding};
-use crate::cluster::{Allotment, Resources, Storage, limit_queue};
+use crate::cluster::{Allotment, Resources, Storage, Topology, limit_queue};
 use crate::scenario::{Count, Scenario};
 use crate::units::{Bytes, Span, counted};
 use crate::{Error, ErrorKind, Result};
@@ -115,7 +115,7 @@ fn nodes_to_hold(scenario: &Scenario) -> usize {
     let stored: f64 =
         dataset.files().map(|file| dataset.size(file) as f64 * f64::from(dataset.kind(file).replication)).sum();
     let apart = dataset.kinds().iter().map(|kind| usize::from(kind.replication)).max().unwrap_or(1);
-    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize).clamp(apart, 10 * MOST_NODES)
+    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize).clamp(apart, Topology::MAX_NODES)
 }
 
 /// A cluster of `nodes` like today's: racks as full, the same mix of kinds, and the blocks placed afresh.
@@ -159,7 +159,7 @@ impl Planner {
         let sized = |size: u64, times| -> Result<Sizing> {
             let scenario = base.with_split_size(size)?;
             let estimate = estimate(&scenario, Runs::Within { tasks: 800_000, times })?;
-            let properties = base.settings_for(size).into_iter().map(|(prop, value)| (prop.name(), value)).collect();
+            let properties = base.properties_for(size);
             Ok(Sizing { nodes, bound: bound_of(&estimate), tuned: Candidate { size, scenario, estimate }, properties })
         };
         let mut curve = search(&base, goal, self.effort)?;

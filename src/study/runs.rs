@@ -67,11 +67,11 @@ pub(super) fn estimate(scenario: &Scenario, runs: Runs) -> Result<Estimate> {
     estimate_all(std::slice::from_ref(scenario), runs).swap_remove(0)
 }
 
-/// The attempts of the first run.
-pub(crate) fn sample_attempts(scenario: &Scenario) -> Result<Vec<AttemptRecord>> {
-    let Splitting { placement, splits, .. } = first_splits(scenario)?;
-    let (job, _) = prepare(scenario, &placement, &splits)?;
-    Ok(job.run(&scenario.cluster, Input::of(&placement), &splits, scenario.seed_of_run(0), true)?.attempts)
+/// The attempts of the first run, given its [`first_splits`].
+pub(crate) fn sample_attempts(first: &Splitting) -> Result<Vec<AttemptRecord>> {
+    let Splitting { scenario, placement, splits } = first;
+    let (job, _) = prepare(scenario, placement, splits)?;
+    Ok(job.run(&scenario.cluster, Input::of(placement), splits, scenario.seed_of_run(0), true)?.attempts)
 }
 
 /// Applies every limit that stops a job before its first task.

@@ -103,12 +103,7 @@ pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Resu
         .ok()
         .filter(|&estimate| today.is_some() && !(beats_today(best(&curve, goal)) && is_real(estimate)));
     Ok(Tuning {
-        properties: base
-            .settings_for(pick.size)
-            .into_iter()
-            .filter(|_| stays.is_none())
-            .map(|(prop, value)| (prop.name(), value))
-            .collect(),
+        properties: if stays.is_some() { Vec::new() } else { base.properties_for(pick.size) },
         nearly_as_good: nearly_as_good(&curve, pick.size, goal),
         size: stays.is_none().then_some(pick.size),
         ratio: ratio.filter(|_| stays.is_none()),

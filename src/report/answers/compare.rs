@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::{Frame, Topic, change, container_time, margin, sentence, tasks, time};
-use crate::conf::Format;
 use crate::report::chart::{Bar, Bars, Plot, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
@@ -44,11 +43,8 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
 
     let mut settings = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.properties.is_empty()) {
-        let (format, own) = (entry.scenario.format(), frame.scenario.format());
-        let code = (format == Format::Combine && own != format).then(|| paste::combining(own));
-        let lines: Vec<_> = code.clone().into_iter().chain(paste::lines(format, &entry.properties)).collect();
-        settings.push(Block::Code { caption: format!("`{}`:", entry.name), text: lines.join("\n") });
-        settings.extend(code.map(|_| Block::Warning { text: paste::CAST_WARNING.into(), fix: Vec::new() }));
+        let (own, advised) = (frame.scenario.format(), entry.scenario.format());
+        settings.extend(paste::advice(format!("`{}`:", entry.name), own, advised, &entry.properties));
     }
     let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> Length| {
         let bars = ran.iter().map(|&(label, estimate)| Bar {

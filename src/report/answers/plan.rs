@@ -69,13 +69,8 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
             );
         }
         document.lead.push(Block::Paragraph(as_queue));
-        let code = (format != scenario.format()).then(|| paste::combining(scenario.format()));
-        let lines: Vec<_> = code.clone().into_iter().chain(paste::lines(format, &chosen.properties)).collect();
-        document.lead.push(Block::Code {
-            caption: format!("With splits of {}:", size_label(scenario, tuned.size)),
-            text: lines.join("\n"),
-        });
-        document.lead.extend(code.map(|_| Block::Warning { text: paste::CAST_WARNING.into(), fix: Vec::new() }));
+        let caption = format!("With splits of {}:", size_label(scenario, tuned.size));
+        document.lead.extend(paste::advice(caption, scenario.format(), format, &chosen.properties));
     }
 
     let rows = plan.sizings.iter().enumerate().map(|(index, sizing)| {

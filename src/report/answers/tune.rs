@@ -34,9 +34,7 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
     let reason = reason(tuning);
     document.lead.push(Block::Paragraph(format!("{reason} {range}").trim_start().into()));
     let plain = tuning.without_code.as_ref().and_then(|(_, pick)| pick.as_ref());
-    let settings_of = |pick: &Candidate| {
-        scenario.settings_for(pick.size).into_iter().map(|(prop, value)| (prop.name(), value)).collect::<Vec<_>>()
-    };
+    let settings_of = |pick: &Candidate| scenario.properties_for(pick.size);
     if tuning.without_code.is_some() {
         document.lead.push(Block::Code {
             caption: "This needs a change to the job:".into(),

@@ -268,12 +268,8 @@ fn one_size_only(scenario: &Scenario, size: Bytes) -> Finding {
     } else {
         target
     });
-    Finding {
-        settings: settings.into_iter().map(|(prop, value)| (prop.name(), value.to_string())).collect(),
-        ..Finding::new(format!(
+    Finding::new(format!(
             "Splits were all about {size}, so the runs cannot tell start-up from processing rate, and predictions at other sizes are wide. \
              One more run, at about {}, would settle it.",
-            Bytes(target)
-        ))
-    }
+            Bytes(target))).set(settings)
 }

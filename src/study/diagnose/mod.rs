@@ -25,7 +25,7 @@ impl Finding {
         Self { text, format: None, settings: Vec::new() }
     }
 
-    fn set(mut self, settings: impl IntoIterator<Item = (Prop, impl ToString)>) -> Self {
+    pub(super) fn set(mut self, settings: impl IntoIterator<Item = (Prop, impl ToString)>) -> Self {
         self.settings.extend(settings.into_iter().map(|(prop, value)| (prop.name(), value.to_string())));
         self
     }
