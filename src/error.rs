@@ -33,6 +33,10 @@ impl Place {
     pub fn line(source: impl fmt::Display, line: u64) -> Self {
         Self { source: source.to_string(), line: Some(line) }
     }
+
+    pub(crate) fn is_line(&self) -> bool {
+        self.line.is_some()
+    }
 }
 
 impl fmt::Display for Place {

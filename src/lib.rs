@@ -8,6 +8,8 @@ mod error;
 mod history;
 mod import;
 mod job;
+mod manifest;
+mod opened;
 mod ragged;
 mod random;
 mod report;

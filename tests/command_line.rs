@@ -248,3 +248,44 @@ fn every_command_has_examples_and_completions() {
         assert!(script.contains(command));
     }
 }
+
+#[test]
+fn what_could_be_meant_two_ways_is_refused_with_the_cause() {
+    for setting in ["job.rate=50", "cluster.nic=10", "cluster.capacity=24", "files.block_size=128", "maxsize=128"] {
+        run(&format!("simulate --sizes 1GiB --set {setting}")).refuses("has no unit");
+    }
+    run("sweep --sizes 1GiB --vary job.rate=10,20").refuses("has no unit");
+    run("sweep --sizes 1MiB --vary job.rate=10kB/s,20kB/s").ok();
+    for deadline in ["06:00", "06:00:00"] {
+        run(&format!("plan --sizes 1GiB --deadline {deadline}")).refuses("time of day");
+    }
+    run("simulate --sizes 1GiB --observed time=12:30").refuses("minutes, hours or a time of day");
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_is_never_passed_over() {
+    run("splits --sizes 1GiB --set traits.match=part-* --set traits.splittable=false").refuses("`**part-**`");
+    run("splits --sizes 1GiB --format combine --pool /other/**").refuses("/input/part-00000");
+    let directory = directory_with(&[("job.toml", "[[traits]]\nmatch = '**.orc'\nsplittable = false")]);
+    run_in(&directory, "splits job.toml --sizes 1GiB").ok().says("(job.toml, line 2) matches no file");
+}
+
+#[test]
+fn conf_takes_a_property_as_spark_submit_does() {
+    let line =
+        "splits --sizes 1GiB --format spark --conf spark.master=local[2] --conf spark.sql.files.maxPartitionBytes=64m";
+    assert_eq!(rows(line).len(), 16);
+}
+
+#[test]
+fn zstd_is_checked_and_may_start_with_a_skippable_frame() {
+    run("splits --files tests/data/listings/bad-checksum.csv.zst").refuses("checksum");
+    assert!(!rows("splits --files tests/data/listings/pzstd.csv.zst").is_empty());
+}
+
+#[test]
+fn the_figures_include_the_total_time_and_the_slots() {
+    let row = &rows("simulate --sizes 10GiB --set cluster.nodes=2")[0];
+    assert!((number(row, "total_s") - number(row, "planning_s") - number(row, "job_s")).abs() < 0.002);
+    assert_eq!(row["slots"], "14");
+}

@@ -6,18 +6,11 @@ mod common;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::{ROOT, Ran, run_in};
+use common::{ROOT, Ran, run_in, shell};
 
 fn files_in(directory: &str, suffix: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(Path::new(ROOT).join(directory)).unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().is_some_and(|extension| extension == suffix)).collect()
-}
-
-/// Runs a shell command in `directory`, with the program on its path.
-fn shell(directory: &Path, command: &str) -> Ran {
-    let program = Path::new(env!("CARGO_BIN_EXE_splitsim")).parent().unwrap();
-    let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
-    Ran::of(assert_cmd::Command::new("sh").current_dir(directory).env("PATH", path).args(["-c", command]))
 }
 
 fn workspace() -> tempfile::TempDir {
@@ -79,7 +72,8 @@ fn the_starting_scenario_runs_and_so_does_every_key_that_it_shows() {
             Some((key, value)) if ["cluster", "files", "traits", "job", "conf"].contains(&section) => {
                 let value = value.split("  #").next().unwrap().trim();
                 let setting = format!("{section}.{key}={value}");
-                Ran::of(common::splitsim(&directory).args(["splits", "job.toml", "--set", &setting])).ok();
+                let input = ["--set", "files.path=/logs/a", "--set", "files.suffix=.parquet"];
+                Ran::of(common::splitsim(&directory).args(["splits", "job.toml", "--set", &setting]).args(input)).ok();
             }
             _ => {}
         }

@@ -1,6 +1,6 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
@@ -117,7 +117,7 @@ Examples:
         #[command(flatten)]
         study: Study,
         /// The time within which 19 runs in 20 must finish, planning included
-        #[arg(long, value_name = "TIME")]
+        #[arg(long, value_name = "TIME", value_parser = deadline)]
         deadline: Span,
         /// The price of one node for an hour
         #[arg(long, value_parser = price)]
@@ -187,7 +187,7 @@ pub(super) struct Flags {
     /// A topology listing: dfsadmin -printTopology or -report, yarn node -list, or hosts and racks; repeatable
     #[arg(long, value_name = "FILE", help_heading = STUDY)]
     cluster: Vec<PathBuf>,
-    /// Site files, a job's _conf.xml, spark-defaults.conf or Hive set lines; repeatable
+    /// Site files, a job's _conf.xml, spark-defaults.conf, Hive set lines or one KEY=VALUE; repeatable
     #[arg(long, value_name = "FILE_OR_DIR", help_heading = STUDY)]
     conf: Vec<PathBuf>,
     /// One property, by its Hadoop, Hive, Tez or Spark name; repeatable
@@ -224,6 +224,7 @@ pub(super) struct Output {
 
 impl Flags {
     pub fn request(&self, scenario: Option<&PathBuf>) -> Request {
+        let (settings, conf): (Vec<_>, Vec<_>) = self.conf.iter().cloned().partition(|conf| setting_in(conf).is_some());
         Request {
             scenario: scenario.cloned(),
             files: self.files.clone(),
@@ -231,14 +232,20 @@ impl Flags {
             input: self.input.clone(),
             data: self.data.clone(),
             cluster: self.cluster.clone(),
-            conf: self.conf.clone(),
+            conf,
             format: self.format,
             pools: self.pool.clone(),
             set: self.set.iter().map(|(key, value)| (key.clone(), value.trim().to_owned())).collect(),
-            define: self.define.clone(),
+            define: settings.iter().filter_map(|conf| setting_in(conf)).chain(self.define.clone()).collect(),
             vary: Vec::new(),
         }
     }
+}
+
+/// The property in `--conf key=value`, which is how `spark-submit` takes one.
+fn setting_in(conf: &Path) -> Option<(String, String)> {
+    let (key, value) = pair(conf.to_str()?).ok()?;
+    (key.contains('.') && !key.contains(['/', '\\']) && !conf.exists()).then_some((key, value))
 }
 
 /// Under another name, so that clap takes the list for one value.
@@ -261,6 +268,14 @@ fn sizes(text: &str) -> crate::Result<Sizes> {
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as key=value")?;
     Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+fn deadline(text: &str) -> crate::Result<Span> {
+    if text.contains(':') {
+        return Err(crate::Error::input(format!("`{text}` could be a time of day"))
+            .remedy("give the length of time that the job may take, such as 6h, 90min or 1h30min"));
+    }
+    text.parse()
 }
 
 fn price(text: &str) -> Result<f64, &'static str> {

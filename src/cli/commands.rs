@@ -1,12 +1,14 @@
 //! Each command: load, study, report, deliver.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, ValueEnum};
 
 use super::arguments::{Arguments, Command, Flags, Study};
-use super::delivery::{Delivery, create, print};
+use super::delivery::Delivery;
 use super::progress::with_progress;
+use super::staging::create;
+use super::stdout::print;
 use crate::report::answers::{self, Frame};
 use crate::report::attempts_csv;
 use crate::scenario::{Request, Scenario, TEMPLATE};
@@ -15,20 +17,22 @@ use crate::{Error, Result};
 
 pub(super) fn run(command: Command) -> Result<()> {
     match command {
-        Command::Splits { study, want } => splits(Session::open(&study, Vec::new())?, want),
-        Command::Records { study } => records(Session::open(&study, Vec::new())?),
+        Command::Splits { study, want } => splits(Session::open("splits", &study)?, want),
+        Command::Records { study } => records(Session::open("records", &study)?),
         Command::Simulate { study, vary, attempts } if vary.vary.is_empty() => {
-            simulate(Session::open(&study, Vec::new())?, attempts)
+            let request = study.flags.request(study.scenario.as_ref());
+            simulate(Session::of("simulate", &request, &study.flags, attempts.as_deref())?)
         }
         Command::Simulate { study, vary, .. } | Command::Sweep { study, vary } => {
-            sweep(Session::open(&study, vary.vary)?)
+            let request = Request { vary: vary.vary, ..study.flags.request(study.scenario.as_ref()) };
+            sweep(Session::of("sweep", &request, &study.flags, None)?)
         }
         Command::Compare { scenarios, flags, engines } => compare(&scenarios, &flags, engines),
         Command::Tune { study, objective, max_tasks } => {
-            tune(Session::open(&study, Vec::new())?, Goal { objective, max_tasks: max_tasks.map(|most| most as usize) })
+            tune(Session::open("tune", &study)?, Goal { objective, max_tasks: max_tasks.map(|most| most as usize) })
         }
         Command::Plan { study, deadline, price, growth } => {
-            let mut session = Session::open(&study, Vec::new())?;
+            let mut session = Session::open("plan", &study)?;
             if let Some(growth) = growth {
                 session.scenario = session.scenario.with("input.growth", growth)?;
                 session.notes.push(format!("The input is grown to {growth} times its size."));
@@ -38,36 +42,36 @@ pub(super) fn run(command: Command) -> Result<()> {
         Command::Calibrate { runs, flags } => calibrate(&runs, &flags),
         Command::Init { file, out } => match file.or(out.map(|directory| directory.join(Scenario::FILE))) {
             Some(file) => create(&file, TEMPLATE),
-            None => print(TEMPLATE),
+            None => print(TEMPLATE).map(drop),
         },
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "splitsim", &mut script);
-            print(&String::from_utf8_lossy(&script))
+            print(&String::from_utf8_lossy(&script)).map(drop)
         }
     }
 }
 
 /// A loaded scenario, and where its results go.
-struct Session<'a> {
+struct Session {
     scenario: Scenario,
     notes: Vec<String>,
     warnings: Vec<Finding>,
-    delivery: Delivery<'a>,
+    delivery: Delivery,
 }
 
-impl<'a> Session<'a> {
-    fn open(study: &'a Study, vary: Vec<(String, String)>) -> Result<Self> {
-        Self::of(&Request { vary, ..study.flags.request(study.scenario.as_ref()) }, &study.flags)
+impl Session {
+    fn open(command: &'static str, study: &Study) -> Result<Self> {
+        Self::of(command, &study.flags.request(study.scenario.as_ref()), &study.flags, None)
     }
 
-    fn of(request: &Request, flags: &'a Flags) -> Result<Self> {
+    fn of(command: &'static str, request: &Request, flags: &Flags, attempts: Option<&Path>) -> Result<Self> {
         let (scenario, notes, warnings) = match flags.observed {
             Some(observed) => study::scale_to_observed(request, observed)
                 .map(|scaled| (scaled.scenario, scaled.notes, scaled.warnings))?,
             None => (request.load()?, Vec::new(), Vec::new()),
         };
-        Ok(Self { delivery: Delivery::new(&flags.output, request, &scenario, &[])?, scenario, notes, warnings })
+        Ok(Self { delivery: Delivery::new(command, &flags.output, attempts)?, scenario, notes, warnings })
     }
 
     fn working<T>(&self, work: impl FnOnce(&Scenario) -> T) -> T {
@@ -77,11 +81,12 @@ impl<'a> Session<'a> {
     /// `options` are those of the command that the saved scenario does not hold.
     fn frame(&self, command: &str, options: &[(&str, Option<String>)], findings: Vec<Finding>) -> Frame<'_> {
         let options = options.iter().filter_map(|(flag, value)| Some([(*flag).to_owned(), value.clone()?])).flatten();
+        let saved = self.delivery.saved_names(&[&self.scenario]);
         Frame {
             scenario: &self.scenario,
             findings: self.warnings.iter().cloned().chain(findings).collect(),
             notes: self.notes.clone(),
-            command: [command, Scenario::FILE].map(String::from).into_iter().chain(options).collect(),
+            command: [command.to_owned()].into_iter().chain(saved).chain(options).collect(),
             has_pages: self.delivery.has_pages(),
         }
     }
@@ -94,28 +99,29 @@ fn splits(mut session: Session, want: Option<u32>) -> Result<()> {
     }
     let splitting = study::splits(&session.scenario)?;
     let frame = session.frame("splits", &[], diagnose(&session.scenario, Some(&splitting), None));
-    session.delivery.send("splits", &answers::split(&frame, &splitting, wish.as_ref()), &[&session.scenario], None)
+    session.delivery.send(&answers::split(&frame, &splitting, wish.as_ref()), &[&session.scenario], None)
 }
 
 fn records(session: Session) -> Result<()> {
     let splitting = study::splits(&session.scenario)?;
     let frame = session.frame("records", &[], diagnose(&session.scenario, Some(&splitting), None));
-    session.delivery.send("records", &answers::read(&frame, &splitting)?, &[&session.scenario], None)
+    session.delivery.send(&answers::read(&frame, &splitting)?, &[&session.scenario], None)
 }
 
-fn simulate(session: Session, attempts_to: Option<PathBuf>) -> Result<()> {
+fn simulate(session: Session) -> Result<()> {
     let (scenario, first) = (&session.scenario, study::first_splits(&session.scenario)?);
     let estimate = session.working(|_| study::simulate_from(&first))?;
     let frame = session.frame("simulate", &[], diagnose(scenario, Some(&first), Some(&estimate)));
-    let attempts = if frame.has_pages || attempts_to.is_some() { sample_attempts(&first)? } else { Vec::new() };
-    let extra = attempts_to.map(|file| (file, attempts_csv(&attempts, &scenario.cluster.topology)));
-    session.delivery.send("simulate", &answers::simulated(&frame, &estimate, &attempts), &[scenario], extra)
+    let attempts =
+        if frame.has_pages || session.delivery.wants_attempts() { sample_attempts(&first)? } else { Vec::new() };
+    let extra = attempts_csv(&attempts, &scenario.cluster.topology);
+    session.delivery.send(&answers::simulated(&frame, &estimate, &attempts), &[scenario], Some(&extra))
 }
 
 fn sweep(session: Session) -> Result<()> {
     let (scenario, sweep) = (&session.scenario, session.working(study::sweep)?);
     let frame = session.frame("sweep", &[], study::diagnose_sweep(scenario, &sweep));
-    session.delivery.send("sweep", &answers::swept(&frame, &sweep), &[scenario], None)
+    session.delivery.send(&answers::swept(&frame, &sweep), &[scenario], None)
 }
 
 fn tune(session: Session, goal: Goal) -> Result<()> {
@@ -130,29 +136,30 @@ fn tune(session: Session, goal: Goal) -> Result<()> {
         if wanted && frame.has_pages { sample_attempts(&study::first_splits(scenario)?) } else { Ok(Vec::new()) }
     };
     let (before, after) = (run_of(scenario, tuning.current.is_ok())?, run_of(&tuning.scenario, tuning.size.is_some())?);
-    session.delivery.send("tune", &answers::tuned(&frame, &tuning, [&before, &after]), &[scenario], None)
+    session.delivery.send(&answers::tuned(&frame, &tuning, [&before, &after]), &[scenario], None)
 }
 
 fn plan(session: Session, deadline: crate::units::Span, price: Option<f64>) -> Result<()> {
     let (scenario, plan) = (&session.scenario, session.working(|scenario| study::plan(scenario, deadline))?);
     let options = [("--deadline", Some(deadline.exact())), ("--price", price.map(|price| price.to_string()))];
     let frame = session.frame("plan", &options, diagnose(scenario, None, None));
-    session.delivery.send("plan", &answers::planned(&frame, &plan, price), &[scenario], None)
+    session.delivery.send(&answers::planned(&frame, &plan, price), &[scenario], None)
 }
 
 fn compare(files: &[PathBuf], flags: &Flags, engines: bool) -> Result<()> {
-    let session = Session::of(&flags.request(files.first()), flags)?;
+    let session = Session::of("compare", &flags.request(files.first()), flags, None)?;
     if files.len() < 2 {
         let comparison = session.working(if engines { study::compare_engines } else { study::compare_strategies })?;
         let mut frame = session.frame("compare", &[], diagnose(&session.scenario, None, None));
         frame.command.extend(engines.then(|| "--engines".into()));
-        return session.delivery.send("compare", &answers::compared(&frame, &comparison), &[&session.scenario], None);
+        return session.delivery.send(&answers::compared(&frame, &comparison), &[&session.scenario], None);
     }
     if engines {
         return Err(Error::input("--engines compares engines on one input").remedy("give at most one scenario"));
     }
-    let others =
-        files[1..].iter().map(|file| Session::of(&flags.request(Some(file)), flags).map(|other| other.scenario));
+    let others = files[1..]
+        .iter()
+        .map(|file| Session::of("compare", &flags.request(Some(file)), flags, None).map(|other| other.scenario));
     let scenarios: Vec<_> = [Ok(session.scenario.clone())].into_iter().chain(others).collect::<Result<_>>()?;
     let comparison = with_progress(&scenarios, || study::compare(&scenarios))?;
     let findings = comparison.entries.iter().flat_map(|entry| {
@@ -161,8 +168,8 @@ fn compare(files: &[PathBuf], flags: &Flags, engines: bool) -> Result<()> {
     });
     let mut frame = session.frame("compare", &[], findings.collect());
     let scenarios: Vec<_> = scenarios.iter().collect();
-    frame.command.splice(1.., Delivery::saved_names(&scenarios));
-    session.delivery.send("compare", &answers::compared(&frame, &comparison), &scenarios, None)
+    frame.command.splice(1.., session.delivery.saved_names(&scenarios));
+    session.delivery.send(&answers::compared(&frame, &comparison), &scenarios, None)
 }
 
 fn calibrate(files: &[PathBuf], flags: &Flags) -> Result<()> {
@@ -181,8 +188,8 @@ fn calibrate(files: &[PathBuf], flags: &Flags) -> Result<()> {
     notes.extend(
         flags.output.out.is_none().then(|| "Nothing was saved: add `--out DIR` to write DIR/scenario.toml.".into()),
     );
-    let delivery = Delivery::new(&flags.output, &request, &scenario, &runs)?;
+    let delivery = Delivery::new("calibrate", &flags.output, None)?;
     let session = Session { scenario, notes, warnings: calibrated.warnings.clone(), delivery };
     let frame = session.frame("simulate", &[], diagnose(&session.scenario, None, None));
-    session.delivery.send("calibrate", &answers::calibrated(&frame, &calibrated), &[&session.scenario], None)
+    session.delivery.send(&answers::calibrated(&frame, &calibrated), &[&session.scenario], None)
 }

@@ -1,98 +1,93 @@
-//! An output directory. A list of what splitsim wrote there keeps it from replacing anything else.
+//! An output directory. Its manifest keeps splitsim from replacing anything that it did not write.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use flate2::CrcWriter;
 use tempfile::TempPath;
 
-use super::delivery::unwritable;
+use super::destination::would_replace_input;
+use super::staging::{clear_leftovers, directory_of, put_in_place, staged, unwritable};
 use crate::error::Place;
+use crate::manifest::{Entry, Manifest, checksum};
+use crate::opened::was_read;
 use crate::{Error, Result};
-
-/// A line for each file: its checksum and its name.
-const MANIFEST: &str = ".splitsim";
 
 pub(super) struct Directory {
     path: PathBuf,
-    ours: BTreeSet<(String, String)>,
+    manifest: Manifest,
+    /// Keeps another run out, whose temporary files would look like leftovers. Not every system has such locks.
+    _lock: Option<File>,
 }
 
 /// A file that is written in full, and waits under another name.
 pub(super) struct Staged {
-    name: String,
-    checksum: String,
+    entry: Entry,
     file: TempPath,
-}
-
-/// Writes a temporary file beside `target`, which vanishes unless it is persisted.
-pub(super) fn staged(target: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<TempPath> {
-    let directory = target.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made by `create_new`, it gets the user's usual permissions and not a temporary file's private ones.
-    let file = tempfile::Builder::new()
-        .prefix(".splitsim-")
-        .make_in(directory, |path| File::create_new(path))
-        .map_err(unwritable(target))?;
-    let mut out = BufWriter::new(file);
-    write(&mut out).map_err(|error| error.at(Place::new(target.display())))?;
-    Ok(out.into_inner().map_err(|error| unwritable(target)(error.into_error()))?.into_temp_path())
-}
-
-fn checksum(path: &Path) -> io::Result<String> {
-    let mut sum = CrcWriter::new(io::sink());
-    let length = io::copy(&mut File::open(path)?, &mut sum)?;
-    Ok(format!("{:08x}-{length}", sum.crc().sum()))
 }
 
 impl Directory {
     pub fn open(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).map_err(unwritable(path))?;
-        let manifest = fs::read_to_string(path.join(MANIFEST)).unwrap_or_default();
-        let entries = manifest
-            .lines()
-            .map(|line| line.split_once(' ').map(|(checksum, name)| (name.to_owned(), checksum.to_owned())));
-        let ours = entries.collect::<Option<_>>().ok_or_else(|| not_ours(&path.join(MANIFEST)))?;
-        Ok(Self { path: path.to_owned(), ours })
+        let lock = File::open(path).ok().filter(|directory| directory.lock().is_ok());
+        let manifest = Manifest::of(path).ok_or_else(|| not_ours(&path.join(Manifest::FILE)))?;
+        Ok(Self { path: path.to_owned(), manifest, _lock: lock })
+    }
+
+    /// Makes the directories that `names` need, and clears what an interrupted run left there.
+    pub fn prepare<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<()> {
+        let mut directories: Vec<_> = names.map(|name| directory_of(&self.path.join(name)).to_owned()).collect();
+        directories.dedup();
+        for directory in directories {
+            fs::create_dir_all(&directory).map_err(unwritable(&directory))?;
+            clear_leftovers(&directory);
+        }
+        Ok(())
     }
 
     pub fn stage(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Staged> {
         let target = self.path.join(name);
-        target.parent().map_or(Ok(()), fs::create_dir_all).map_err(unwritable(&target))?;
         let file = staged(&target, write)?;
-        Ok(Staged { name: name.to_owned(), checksum: checksum(&file).map_err(unwritable(&target))?, file })
+        let checksum = checksum(&file).map_err(unwritable(&target))?;
+        Ok(Staged { entry: Entry { name: name.to_owned(), checksum }, file })
     }
 
-    /// Puts every file in its place, or none if any would replace one that splitsim did not write.
-    pub fn commit(mut self, mut files: Vec<Staged>) -> Result<()> {
-        for new in &files {
-            let target = self.path.join(&new.name);
-            let is_ours = |found: String| found == new.checksum || self.ours.contains(&(new.name.clone(), found));
-            if fs::symlink_metadata(&target)
-                .is_ok_and(|found| !found.is_file() || !checksum(&target).is_ok_and(is_ours))
-            {
-                return Err(not_ours(&target));
-            }
-        }
-        // While the files are moved the list vouches for the old and the new, so an interruption strands neither.
-        let fresh: BTreeSet<_> = files.iter().map(|new| (new.name.clone(), new.checksum.clone())).collect();
-        self.ours.extend(fresh.iter().cloned());
+    /// Puts every file in its place, or none if any would replace one that must stay.
+    pub fn commit(mut self, files: Vec<Staged>) -> Result<()> {
+        files.iter().try_for_each(|new| self.check(&new.entry))?;
+
+        // While the files are moved the manifest vouches for the old and the new, so an interruption strands neither.
+        let fresh: Vec<_> = files.iter().map(|new| new.entry.clone()).collect();
+        self.manifest.entries.extend(fresh.iter().cloned());
         self.write_manifest()?;
-        let names: BTreeSet<_> = files.iter().map(|new| new.name.clone()).collect();
-        while let Some(Staged { name, file, .. }) = files.pop() {
-            let target = self.path.join(name);
-            file.persist(&target).map_err(|error| unwritable(&target)(error.error))?;
+        for new in files {
+            put_in_place(new.file, &self.path.join(new.entry.name))?;
         }
-        self.ours.retain(|entry| fresh.contains(entry) || !names.contains(&entry.0));
+        self.manifest.entries.retain(|old| fresh.iter().all(|new| new.name != old.name || new == old));
         self.write_manifest()
     }
 
+    fn check(&self, new: &Entry) -> Result<()> {
+        let target = self.path.join(&new.name);
+        let Ok(found) = fs::symlink_metadata(&target) else { return Ok(()) };
+        if !found.is_file() {
+            return Err(not_ours(&target));
+        }
+        let old = Entry { name: new.name.clone(), checksum: checksum(&target).map_err(unwritable(&target))? };
+        if old == *new {
+            Ok(())
+        } else if was_read(&target) {
+            Err(would_replace_input(&target).remedy("give --out another directory"))
+        } else if self.manifest.entries.contains(&old) {
+            Ok(())
+        } else {
+            Err(not_ours(&target))
+        }
+    }
+
     fn write_manifest(&self) -> Result<()> {
-        let path = self.path.join(MANIFEST);
-        let lines: String = self.ours.iter().map(|(name, checksum)| format!("{checksum} {name}\n")).collect();
-        let file = staged(&path, |out| out.write_all(lines.as_bytes()).map_err(Error::other))?;
-        file.persist(&path).map_err(|error| unwritable(&path)(error.error))
+        let path = self.path.join(Manifest::FILE);
+        put_in_place(staged(&path, |out| write!(out, "{}", self.manifest).map_err(Error::other))?, &path)
     }
 }
 

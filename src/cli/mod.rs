@@ -3,8 +3,11 @@
 mod arguments;
 mod commands;
 mod delivery;
+mod destination;
 mod directory;
 mod progress;
+mod staging;
+mod stdout;
 
 use std::io::Write;
 use std::process::ExitCode;

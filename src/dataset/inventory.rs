@@ -121,31 +121,6 @@ impl Inventory {
         !self.replicas.items().is_empty()
     }
 
-    /// The same input at `factor` times its size: more files like these, or if they are few, larger ones. What is new
-    /// has no listed replicas.
-    pub fn grown(&self, factor: f64) -> Result<Self> {
-        const FEW: usize = 50;
-        let count = if self.len() < FEW { self.len() } else { ((self.len() as f64 * factor) as usize).max(1) };
-        if count > Self::MAX_FILES {
-            return Err(Error::refused(format!(
-                "the input would grow to {} files, past the limit",
-                grouped(count as u64)
-            ))
-            .remedy("use a lower growth"));
-        }
-        let mut grown = Self { topology: self.topology.clone(), storage: self.storage, ..Self::default() };
-        let model_of = |file: usize| file * self.len() / count;
-        for file in 0..count {
-            let model = model_of(file);
-            let size = if self.len() < FEW { (self.size(model) as f64 * factor) as u64 } else { self.size(model) };
-            grown.push(self.path(model), size, self.layout(model))?;
-            if size == self.size(model) && (file == 0 || model_of(file - 1) != model) {
-                self.blocks(model).try_for_each(|replicas| grown.push_block(replicas.iter().copied()))?;
-            }
-        }
-        Ok(grown)
-    }
-
     /// Only these files, in this order. Paths are most of the memory, so they move in place unless the order changes.
     pub fn into_picked(mut self, files: &[u32]) -> Result<Self> {
         let indices = files.iter().map(|&file| file as usize);

@@ -1,6 +1,8 @@
 //! Files, their blocks and their replicas, generated or given.
 
+mod growth;
 mod inventory;
+mod pattern;
 mod placement;
 mod population;
 mod selection;
@@ -10,9 +12,10 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use inventory::{Inventory, Layout};
+pub(crate) use pattern::{Patterns, Unmatched, unmatched};
 pub(crate) use placement::Placement;
 pub(crate) use population::{Group, Sizes, generate};
-pub(crate) use selection::{Glob, glob, parent_of, select};
+pub(crate) use selection::{parent_of, select};
 pub(crate) use traits::{Codec, Traits, Writer};
 
 use crate::cluster::Storage;
@@ -73,16 +76,19 @@ impl Dataset {
         conf: &Conf,
         storage: Storage,
     ) -> Result<Self> {
-        let inventory = if growth == 1.0 { listed.clone() } else { Arc::new(listed.grown(growth)?) };
+        let (inventory, originals) = if growth == 1.0 {
+            (listed.clone(), Vec::new())
+        } else {
+            let grown = growth::grown(listed, growth)?;
+            (Arc::new(grown.inventory), grown.originals)
+        };
         let default_block = conf.required(storage.block_size())?;
         let default_replication = conf.required(Prop::Replication)?.min(512) as u16;
         let knows_lzo = conf.text(Prop::Codecs).contains("Lzop");
-        let matchers =
-            traits.iter().map(|traits| glob(traits.pattern.as_deref().unwrap_or("**"))).collect::<Result<Vec<_>>>()?;
-        // In units that hold for both the listed files and the grown ones.
+        let matchers = Patterns::new(traits.iter().map(|traits| traits.pattern.as_deref().unwrap_or("**")))?;
         let mut group_ends = Vec::new();
         for group in groups {
-            group_ends.push(group_ends.last().unwrap_or(&0) + group.count * inventory.len());
+            group_ends.push(group_ends.last().unwrap_or(&0) + group.count);
         }
 
         let mut keys = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
@@ -94,8 +100,9 @@ impl Dataset {
             if layout.block_size.is_none() && inventory.blocks(file).len() == 1 && size > default_block {
                 layout.block_size = Some(size.next_power_of_two());
             }
-            let matched = matchers.iter().rev().fold(0u64, |bits, glob| bits << 1 | u64::from(glob.is_match(path)));
-            let group = group_ends.partition_point(|&end| end <= file * listed.len());
+            let matched = matchers.matches(path).into_iter().fold(0u64, |bits, index| bits | 1 << index);
+            let original = originals.get(file).map_or(file, |&original| original as usize);
+            let group = group_ends.partition_point(|&end| end <= original);
             let codec = Codec::of(path, knows_lzo);
             let key = (layout, codec, group, matched);
             let same_as_last = kind_of.last().map(|&kind| kind as usize).filter(|&kind| keys[kind] == key);

@@ -22,6 +22,7 @@ pub(crate) struct Group {
     pub suffix: Option<String>,
     /// Spreads the files evenly over this many `p=N` directories.
     pub partitions: Option<usize>,
+    #[serde(default, deserialize_with = "crate::units::large_size")]
     pub block_size: Option<Bytes>,
     pub replication: Option<u16>,
     pub writer: Option<Writer>,

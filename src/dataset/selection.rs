@@ -1,42 +1,10 @@
 //! Which files of a listing a job reads: those below its input paths, less the hidden ones.
 
-use globset::{GlobBuilder, GlobMatcher};
+use rustc_hash::FxHashMap;
 
-use super::Inventory;
+use super::pattern::without_authority;
+use super::{Inventory, Patterns};
 use crate::{Error, Result};
-
-/// A pattern over paths, in which `*` stops at `/` and `**` does not. `/p` also matches `hdfs://host/p`.
-#[derive(Clone, Debug)]
-pub(crate) struct Glob(GlobMatcher);
-
-pub(crate) fn glob(pattern: &str) -> Result<Glob> {
-    // globset lets `**` cross directories only where it is a whole name, and we take `**.gz` too.
-    let mut spelt = String::new();
-    let mut parts = pattern.split("**").peekable();
-    while let Some(part) = parts.next() {
-        spelt.push_str(part);
-        if let Some(next) = parts.peek() {
-            let whole_name = (spelt.is_empty() || spelt.ends_with('/')) && (next.is_empty() || next.starts_with('/'));
-            spelt.push_str(if whole_name { "**" } else { "{*,*/**/*}" });
-        }
-    }
-    let built = GlobBuilder::new(&spelt).literal_separator(true).build().map_err(|error| {
-        Error::input(format!("`{pattern}` is no pattern: {}", error.kind()))
-            .remedy("put a backslash before a [, {, * or ? that is part of a name")
-    })?;
-    Ok(Glob(built.compile_matcher()))
-}
-
-impl Glob {
-    pub fn is_match(&self, path: &str) -> bool {
-        self.0.is_match(path) || path.contains("://") && self.0.is_match(without_authority(path))
-    }
-}
-
-/// `hdfs://host:8020/p` as `/p`.
-fn without_authority(path: &str) -> &str {
-    path.split_once("://").map_or(path, |(_, rest)| rest.find('/').map_or("/", |start| &rest[start..]))
-}
 
 pub(crate) fn parent_of(path: &str) -> &str {
     &path[..memchr::memrchr(b'/', path.as_bytes()).unwrap_or(0)]
@@ -72,14 +40,13 @@ pub(crate) fn select(listed: Inventory, inputs: &[String], for_spark: bool) -> R
         let root = common_directory(&listed);
         (0..listed.len()).for_each(|file| take(file, root));
     }
-    for input in inputs {
-        let mut root = Root::new(input)?;
-        let found = (0..listed.len()).filter_map(|file| root.length_in(listed.path(file)).map(|root| take(file, root)));
-        if found.count() == 0 {
+    for (input, files) in inputs.iter().zip(InputPaths::new(inputs)?.files_in(&listed)) {
+        if files.is_empty() {
             let example = if listed.len() > 0 { listed.path(0) } else { "" };
             return Err(Error::input(format!("no listed file is at or below `{input}`"))
                 .remedy(format!("write the path as the listing does, which has `{example}`")));
         }
+        files.into_iter().for_each(|found| take(found.file as usize, found.root as usize));
     }
     let outside = seen.iter().filter(|&&seen| !seen).count();
     let hidden = listed.len() - outside - picked.len();
@@ -100,40 +67,93 @@ fn common_directory(listed: &Inventory) -> usize {
     common.len()
 }
 
-/// One input path, which may be a pattern. A name that only looks like one, such as `copy [1].txt`, matches too.
-struct Root<'a> {
-    literal: &'a str,
-    pattern: Option<Glob>,
-    /// The last directory tried and its answer, since a listing's neighbours share theirs.
-    last: (String, Option<usize>),
+/// A file at or below an input path, which is the first `root` bytes of its own.
+#[derive(Clone, Copy)]
+struct Found {
+    file: u32,
+    root: u32,
 }
 
-impl<'a> Root<'a> {
-    fn new(input: &'a str) -> Result<Self> {
-        let literal = input.trim_end_matches('/');
-        let pattern = literal.contains(['*', '?', '[', '{']).then(|| glob(literal)).transpose()?;
-        Ok(Self { literal, pattern, last: ("\0".into(), None) })
+/// An input path that fits the first `root` bytes of a path.
+#[derive(Clone, Copy)]
+struct Fit {
+    input: usize,
+    root: usize,
+}
+
+/// A job's input paths, indexed so that their number does not slow the search.
+///
+/// Each may be a pattern. A name that only looks like one, such as `copy [1].txt`, matches too.
+struct InputPaths<'a> {
+    inputs: Vec<&'a str>,
+    by_bare_path: FxHashMap<&'a str, Vec<usize>>,
+    patterns: Patterns,
+    /// The input that each pattern is.
+    pattern_inputs: Vec<usize>,
+}
+
+/// A path without its scheme, host and leading slash, any of which a listing or a user may leave out.
+fn bare(path: &str) -> &str {
+    without_authority(path).trim_start_matches('/')
+}
+
+impl<'a> InputPaths<'a> {
+    fn new(inputs: &'a [String]) -> Result<Self> {
+        let inputs: Vec<_> = inputs.iter().map(|input| input.trim_end_matches('/')).collect();
+        let mut by_bare_path = FxHashMap::<_, Vec<_>>::default();
+        for (index, input) in inputs.iter().enumerate() {
+            by_bare_path.entry(bare(input)).or_default().push(index);
+        }
+        let pattern_inputs: Vec<_> =
+            (0..inputs.len()).filter(|&index| inputs[index].contains(['*', '?', '[', '{'])).collect();
+        let patterns = Patterns::new(pattern_inputs.iter().map(|&index| inputs[index]))?;
+        Ok(Self { inputs, by_bare_path, patterns, pattern_inputs })
     }
 
-    /// How much of `path` is the input path, if it is at or below it. Hadoop hides what a pattern matches, too.
-    fn length_in(&mut self, path: &str) -> Option<usize> {
-        let bare = |path| without_authority(path).trim_start_matches('/');
-        let (whole, wanted) = match path.contains("://") && self.literal.contains("://") {
-            true => (path, self.literal),
-            false => (bare(path), bare(self.literal)),
-        };
-        match whole.strip_prefix(wanted) {
-            Some(below) if wanted.is_empty() || below.is_empty() || below.starts_with('/') => {
-                Some(path.len() - below.len())
-            }
-            _ => {
-                let (pattern, parent) = (self.pattern.as_ref()?, parent_of(path));
-                let hit = |end: usize| pattern.is_match(&path[..end]).then(|| parent_of(&path[..end]).len());
-                if self.last.0 != parent {
-                    self.last = (parent.to_owned(), path.match_indices('/').find_map(|(end, _)| hit(end)));
+    /// For each input path, the files at or below it.
+    fn files_in(&self, listed: &Inventory) -> Vec<Vec<Found>> {
+        let mut found = vec![Vec::new(); self.inputs.len()];
+        if self.inputs.is_empty() {
+            return found;
+        }
+        // Neighbours in a listing share their directory, and so the input paths above it.
+        let mut directory = None;
+        let mut fits = Vec::new();
+        let mut above = 0;
+        for file in 0..listed.len() {
+            let path = listed.path(file);
+            if directory != Some(parent_of(path)) {
+                directory = Some(parent_of(path));
+                fits.clear();
+                let start = path.len() - bare(path).len();
+                let slashes = path[start..].match_indices('/').map(|(offset, _)| start + offset);
+                for end in [start.saturating_sub(1)].into_iter().chain(slashes) {
+                    self.add_fits(&path[..end], &mut fits);
                 }
-                self.last.1.or_else(|| hit(path.len()))
+                above = fits.len();
             }
+            fits.truncate(above);
+            self.add_fits(path, &mut fits);
+            for fit in &fits {
+                if found[fit.input].last().is_none_or(|last: &Found| last.file != file as u32) {
+                    found[fit.input].push(Found { file: file as u32, root: fit.root as u32 });
+                }
+            }
+        }
+        found
+    }
+
+    /// Adds the input paths that name `path` itself.
+    fn add_fits(&self, path: &str, fits: &mut Vec<Fit>) {
+        for &input in self.by_bare_path.get(bare(path)).into_iter().flatten() {
+            let both_name_a_host = path.contains("://") && self.inputs[input].contains("://");
+            if !both_name_a_host || path == self.inputs[input] {
+                fits.push(Fit { input, root: path.len() });
+            }
+        }
+        // Hadoop hides what a pattern matches too, so only the directory above counts as given.
+        for pattern in self.patterns.matches(path) {
+            fits.push(Fit { input: self.pattern_inputs[pattern], root: parent_of(path).len() });
         }
     }
 }
@@ -165,13 +185,5 @@ mod tests {
         let paths = ["hdfs://nn:8020/logs/a", "hdfs://nn:8020/logs2/b", "hdfs://nn:8020/t/d=1/c"];
         assert_eq!(selected(&paths, &["/t/d=*", "/logs"], false), [paths[2], paths[0]]);
         assert_eq!(selected(&["logs/a", "other/b"], &["s3://bucket/logs"], false), ["logs/a"]);
-    }
-
-    #[test]
-    fn one_star_stops_at_a_slash_and_two_do_not() {
-        let matches = |pattern, path| glob(pattern).unwrap().is_match(path);
-        assert!(matches("/t/*", "/t/a") && !matches("/t/*", "/t/a/b") && matches("/t/**", "/t/a/b"));
-        assert!(matches("**.gz", "/t/a/b.gz") && matches("**.gz", "b.gz") && !matches("**.gz", "/t/b.gzip"));
-        assert!(matches("/t/d**1", "/t/d=2/x/p1") && matches("/t/d={2,3}/**", "s3://b/t/d=3/p"));
     }
 }

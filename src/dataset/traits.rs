@@ -65,6 +65,7 @@ pub(crate) struct Traits {
     #[serde(rename = "match")]
     pub pattern: Option<String>,
     pub compression: Option<f64>,
+    #[serde(default, deserialize_with = "crate::units::large_size")]
     pub row_group: Option<Bytes>,
     pub stored_as: Option<String>,
     pub line_length: Option<Bytes>,

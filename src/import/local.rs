@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::unreadable;
-use crate::Result;
 use crate::cluster::Storage;
 use crate::dataset::{Inventory, Layout};
+use crate::{Result, opened};
 
 /// Files whose bytes can be read, by the paths in the inventory.
 #[derive(Debug)]
@@ -23,6 +23,7 @@ pub(crate) fn read_local(paths: &[PathBuf]) -> Result<LocalFiles> {
         let shown = file.path().display();
         let path = file.path().to_str().ok_or_else(|| unreadable(&shown, "its name is not UTF-8"))?;
         let size = file.metadata().map_err(|error| unreadable(&shown, error))?.len();
+        opened::remember(file.path());
         inventory.push(path, size, Layout::default())?;
     }
     Ok(LocalFiles { inventory })

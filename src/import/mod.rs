@@ -14,6 +14,7 @@ mod testing;
 mod tests;
 mod topology;
 mod xml;
+mod zstd;
 
 pub(crate) use conf::read_conf;
 pub(crate) use listing::read_listing;

@@ -2,16 +2,15 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
+use super::zstd::ZstdFrames;
 use crate::units::Bytes;
-use crate::{Error, Place, Result};
+use crate::{Error, Place, Result, opened};
 
 /// Room for an inventory's row of half a million blocks, or Spark's plan of a huge query.
 pub(super) const MAX_LINE: usize = 64 << 20;
@@ -34,15 +33,16 @@ impl Source {
     /// Opens a file that may not be text.
     pub fn open_bytes(path: &Path) -> Result<Self> {
         let mut source = if path == Path::new("-") {
-            Self::new("standard input".into(), io::stdin())
+            Self::new("standard input".into(), opened::standard_input())
         } else {
-            Self::new(path.display().to_string(), File::open(path).map_err(|error| unreadable(path.display(), error))?)
+            Self::new(
+                path.display().to_string(),
+                opened::open(path).map_err(|error| unreadable(path.display(), error))?,
+            )
         };
         Ok(match source.head_bytes()? {
             [0x1f, 0x8b, ..] => Self::new(source.name, MultiGzDecoder::new(source.reader)),
-            [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-                Self::new(source.name, ZstdFrames { packed: source.reader, frame: FrameDecoder::new() })
-            }
+            head if ZstdFrames::recognises(head) => Self::new(source.name, ZstdFrames::new(source.reader)),
             _ => source,
         })
     }
@@ -168,27 +168,5 @@ impl Read for Bounded {
             Some(error) => Err(error),
             None => Ok(filled),
         }
-    }
-}
-
-/// Spark starts a new zstd frame at each flush, and the decoder stops at the end of one.
-struct ZstdFrames<R> {
-    packed: R,
-    frame: FrameDecoder,
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
-        while self.frame.can_collect() == 0 {
-            if !self.frame.is_finished() {
-                let block = BlockDecodingStrategy::UptoBlocks(1);
-                self.frame.decode_blocks(&mut self.packed, block).map_err(io::Error::other)?;
-            } else if self.packed.fill_buf()?.is_empty() {
-                return Ok(0);
-            } else {
-                self.frame.reset(&mut self.packed).map_err(io::Error::other)?;
-            }
-        }
-        self.frame.read(into)
     }
 }

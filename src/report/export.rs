@@ -61,11 +61,13 @@ pub(super) fn figures(estimate: Result<&Estimate, &Error>) -> Values {
         ("off_rack", |it| it.locality[2], 4),
         ("local_bytes", |it| it.local_bytes, 4),
     ];
-    const AFTER: [Column; 4] = [
+    const AFTER: [Column; 6] = [
         ("map_s", |it| it.map_seconds, 1),
         ("lower_bound_s", |it| it.lower_bound, 3),
         ("runs", |it| it.runs as f64, 0),
         ("failed_runs", |it| it.failed_runs as f64, 0),
+        ("total_s", Estimate::total, 3),
+        ("slots", |it| it.slots as f64, 0),
     ];
     let cell = |(name, figure, decimals): Column| {
         (name.to_owned(), estimate.map_or(Value::Null, |it| number(figure(it), decimals)))

@@ -88,6 +88,9 @@ impl Scenario {
     /// Every assumption up to `concern`, but for the cluster's size and the Hive caveat.
     pub(crate) fn assumptions(&self, concern: Concern) -> Vec<String> {
         let mut all = self.assumed_of_input(concern);
+        for (place, unmatched) in self.unmatched_patterns().unwrap_or_default() {
+            all.push(format!("The pattern `{}` ({place}) matches no file, and so does nothing.", unmatched.pattern));
+        }
         let ignored = self.conf().unknown().iter().filter(|(name, _)| Prop::nearest_name(name).is_none()).count();
         if ignored > 0 {
             all.push(format!("Ignored {} that splitsim does not model.", counted(ignored, "setting")));

@@ -6,9 +6,9 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 use toml::{Table, Value};
 
-use super::spec::{Count, Spec, VERSION};
+use super::spec::{Count, List, Spec, VERSION};
 use crate::conf::{Conf, Origin, Prop};
-use crate::dataset::{Traits, glob};
+use crate::dataset::{Patterns, Traits};
 use crate::error::{Place, nearest};
 use crate::units::Bytes;
 use crate::{Error, Result};
@@ -91,6 +91,11 @@ impl Draft {
     pub fn place(&self, key: &str) -> Place {
         let mut around = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
         around.find_map(|key| self.places.get(key).cloned()).unwrap_or_else(|| Place::new(key))
+    }
+
+    pub fn set_pools(&mut self, pools: &[String]) {
+        self.spec.job.pools = List(pools.to_vec());
+        self.places.insert("job.pools".into(), Place::new("--pool"));
     }
 
     /// Lays properties over these. A node's size moves to its scenario key, so that it is kept in one place.
@@ -207,7 +212,7 @@ impl Draft {
         for (index, pattern) in
             spec.traits.iter().enumerate().filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?)))
         {
-            glob(pattern).map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
+            Patterns::new([pattern]).map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
         }
         Ok(())
     }

@@ -23,7 +23,7 @@ pub(crate) use spec::{Calibration, Count, Spec, Within};
 
 use crate::cluster::{Allotment, Cluster, Containers, Storage, Yarn, executors};
 use crate::conf::{Conf, Engine, Format, Prop, Release};
-use crate::dataset::{Dataset, Group, Inventory, Placement, Sizes, generate, glob};
+use crate::dataset::{Dataset, Group, Inventory, Patterns, Placement, Sizes, Unmatched, generate, unmatched};
 use crate::error::Place;
 use crate::job::Costs;
 use crate::random::Seed;
@@ -82,7 +82,45 @@ impl std::str::FromStr for Scenario {
 
 impl Scenario {
     pub(crate) fn new(name: String, draft: Draft, given: Given) -> Result<Self> {
-        Self::resolve(name, draft, Arc::new(given), None)
+        let scenario = Self::resolve(name, draft, Arc::new(given), None)?;
+        scenario.check_patterns()?;
+        Ok(scenario)
+    }
+
+    /// Refuses a pattern that matches no file where that is surely a slip. A scenario may be meant for other input too.
+    fn check_patterns(&self) -> Result<()> {
+        for (place, unmatched) in self.unmatched_patterns()? {
+            let error = Error::input(format!("the pattern `{}` matches no file", unmatched.pattern));
+            if let Some(wider) = unmatched.wider {
+                return Err(error
+                    .at(place)
+                    .remedy(format!("write `{wider}`: a pattern is of the whole path, and only ** crosses a /")));
+            }
+            if !place.is_line() {
+                let example = self.inventory.path(0);
+                return Err(error.at(place).remedy(format!("write it for whole paths, such as `{example}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// The patterns of `[[traits]]` and of pools that match no file, each with where it was written.
+    fn unmatched_patterns(&self) -> Result<Vec<(Place, Unmatched)>> {
+        let spec = self.spec();
+        let mut patterns = Vec::new();
+        let mut places = Vec::new();
+        for (index, traits) in spec.traits.iter().enumerate() {
+            if let Some(pattern) = &traits.pattern {
+                patterns.push(pattern.as_str());
+                places.push(self.draft.place(&format!("traits.{index}.match")));
+            }
+        }
+        for pool in &spec.job.pools.0 {
+            patterns.push(pool);
+            places.push(self.draft.place("job.pools"));
+        }
+        let unmatched = unmatched(&patterns, &self.inventory)?;
+        Ok(unmatched.into_iter().map(|unmatched| (places[unmatched.index].clone(), unmatched)).collect())
     }
 
     /// Takes over from `earlier` whatever the draft has not changed.
@@ -185,6 +223,15 @@ impl Scenario {
         })
     }
 
+    /// What an output directory may hold of a scenario.
+    pub(crate) const FILES: [&str; 3] = [Self::FILE, "inventory.csv", "topology.csv"];
+
+    /// Whether `file` is a saved scenario that holds a calibration.
+    pub(crate) fn is_calibration(file: &Path) -> bool {
+        let table = std::fs::read_to_string(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        table.is_some_and(|table| table.contains_key("calibration"))
+    }
+
     /// The name of its file, for reports.
     pub fn name(&self) -> &str {
         &self.name
@@ -274,10 +321,7 @@ impl Scenario {
             (_, Format::Text | Format::KeyValue) => Arc::new(Text::new(conf)?),
             (_, Format::NLine) => Arc::new(NLine::new(conf)?),
             (_, Format::MapredText) => Arc::new(MapredText::new(conf)?),
-            (_, Format::Combine) => Arc::new(Combine::new(
-                conf,
-                self.spec().job.pools.0.iter().map(|pool| glob(pool)).collect::<Result<_>>()?,
-            )?),
+            (_, Format::Combine) => Arc::new(Combine::new(conf, Patterns::new(&self.spec().job.pools.0)?)?),
             (_, Format::Hive) => Arc::new(Hive::new(conf)?),
             (_, Format::Tez) => {
                 let (asked, yarn) = (Containers::new(conf, Engine::Tez)?, Yarn::new(conf)?);

@@ -192,7 +192,9 @@ impl Scenario {
         if key == SPLIT_SIZE {
             return self.with(key, &level.plain);
         }
-        self.try_edited(|draft| draft.set(key, &level.plain, self.draft.place(&format!("sweep.{key}"))))
+        let text =
+            if dimension.measure == Measure::Speed { format!("{}B/s", level.plain) } else { level.plain.clone() };
+        self.try_edited(|draft| draft.set(key, &text, self.draft.place(&format!("sweep.{key}"))))
     }
 }
 

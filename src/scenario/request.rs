@@ -60,7 +60,21 @@ impl Request {
     pub fn load(&self) -> Result<Scenario> {
         let draft = self.draft(&Conf::default())?;
         let given = Given::read(&draft)?;
-        Scenario::new(self.name(), draft, given)
+        let scenario = Scenario::new(self.name(), draft, given)?;
+        self.check_units(&scenario)?;
+        Ok(scenario)
+    }
+
+    /// Beside large input, a split size of a few bytes is one whose unit was left out.
+    fn check_units(&self, scenario: &Scenario) -> Result<()> {
+        const LARGE_INPUT: Bytes = Bytes::mib(64);
+        for (key, value) in &self.set {
+            if ["maxsize", "minsize"].contains(&key.as_str()) && value != "1" && scenario.dataset.total() > LARGE_INPUT
+            {
+                Bytes::of_large_thing(value).map_err(|error| error.at(Place::new(format!("--set {key}"))))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn name(&self) -> String {
@@ -120,11 +134,11 @@ impl Request {
         if let Some(format) = self.format {
             spec.job.set_format(format);
         }
-        if !self.pools.is_empty() {
-            spec.job.pools = List(self.pools.clone());
-        }
         if !self.vary.is_empty() {
             spec.sweep = self.vary.iter().map(|(key, range)| (key.clone(), range.as_str().into())).collect();
+        }
+        if !self.pools.is_empty() {
+            draft.set_pools(&self.pools);
         }
         // A group of files cannot exist without its size, so that goes first whatever the order of the flags.
         let (sizes, others): (Vec<_>, Vec<_>) = self.set.iter().partition(|(key, _)| key == "files.size");

@@ -81,6 +81,7 @@ pub(crate) struct ClusterSpec {
     pub disk: Option<Rate>,
     pub nic: Option<Rate>,
     pub uplink: Option<Rate>,
+    #[serde(default, deserialize_with = "crate::units::large_size")]
     pub capacity: Option<Bytes>,
     pub hadoop: Option<Release>,
     pub hive: Option<Release>,

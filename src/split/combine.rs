@@ -4,7 +4,7 @@ use super::hash_order::sort_as_hash_map;
 use super::{Chunk, FileId, Input, InputFormat, Splits, check_count, exactly};
 use crate::cluster::{NodeId, RackId, Topology};
 use crate::conf::{Conf, Prop};
-use crate::dataset::Glob;
+use crate::dataset::Patterns;
 use crate::ragged::Ragged;
 use crate::units::{counted, grouped};
 use crate::{Error, Result};
@@ -84,11 +84,11 @@ impl Limits {
 /// The format `combine`.
 pub(crate) struct Combine {
     limits: Limits,
-    pools: Vec<Glob>,
+    pools: Patterns,
 }
 
 impl Combine {
-    pub fn new(conf: &Conf, pools: Vec<Glob>) -> Result<Self> {
+    pub fn new(conf: &Conf, pools: Patterns) -> Result<Self> {
         Ok(Self { limits: Limits::new(|prop| conf.positive(prop))?, pools })
     }
 }
@@ -97,7 +97,7 @@ impl InputFormat for Combine {
     fn split(&self, input: Input) -> Result<Splits> {
         let mut pools = vec![Vec::new(); self.pools.len() + 1];
         for file in input.files() {
-            let accepting = self.pools.iter().position(|pool| pool.is_match(input.path(file)));
+            let accepting = self.pools.first_match(input.path(file));
             pools[accepting.unwrap_or(self.pools.len())].push(file);
         }
         self.limits.combine(input, &pools, true)

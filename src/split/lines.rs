@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 
 use crate::error::Place;
-use crate::{Error, Result};
+use crate::{Error, Result, opened};
 
 /// Hands the open file at `path` to `read`, and names the file in any error.
 pub(super) fn reading<T>(path: &str, read: impl FnOnce(BufReader<File>) -> io::Result<T>) -> Result<T> {
-    File::open(path).map(BufReader::new).and_then(read).map_err(|error| {
+    opened::open(Path::new(path)).map(BufReader::new).and_then(read).map_err(|error| {
         Error::input(format!("cannot be read: {error}")).at(Place::new(path)).remedy("check the path given to --data")
     })
 }

@@ -9,6 +9,10 @@ use crate::{Error, Result};
 const BINARY: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const DECIMAL: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
 
+/// A bare number below these was surely meant in a larger unit.
+const LEAST_BARE_RATE: f64 = 1e6;
+const LEAST_BARE_SIZE: u64 = 16 << 10;
+
 /// A size in bytes. `MiB` and Hadoop's `m` are powers of 1024, and `MB` is powers of 1000.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Bytes(pub u64);
@@ -17,6 +21,18 @@ impl Bytes {
     /// So many mebibytes.
     pub const fn mib(count: u64) -> Self {
         Self(count << 20)
+    }
+
+    /// Reads the size of something that is never tiny, such as a block, so that a small bare number lacks its unit.
+    pub(crate) fn of_large_thing(text: &str) -> Result<Self> {
+        let size: Self = text.parse()?;
+        let is_bare = !text.trim().ends_with(char::is_alphabetic);
+        if is_bare && (1..LEAST_BARE_SIZE).contains(&size.0) {
+            return Err(Error::input(format!(
+                "`{text}` has no unit, and would be {text} bytes; write one, as in {text}MiB, or {text}B if that is meant"
+            )));
+        }
+        Ok(size)
     }
 
     /// The shortest text that reads back as exactly this size.
@@ -103,6 +119,9 @@ impl FromStr for Rate {
         };
         let each = in_bits.map_or_else(|| multiplier(size), |unit| multiplier(&unit).map(|bits| bits / 8.0));
         match amount * each.ok_or_else(unclear)? {
+            rate if unit.is_empty() && rate < LEAST_BARE_RATE => Err(Error::input(format!(
+                "`{text}` has no unit, and would be {text} bytes a second; write one, as in 50MB/s or 10Gbit/s"
+            ))),
             rate if (1.0..=1e18).contains(&rate) => Ok(Self(rate)),
             _ => Err(Error::input(format!("`{text}` is not a speed between 1B/s and 1000PB/s"))),
         }

@@ -20,20 +20,26 @@ fn amount_and_unit<'a>(text: &'a str, example: &str) -> Result<(f64, &'a str)> {
     }
 }
 
-/// Lets a quantity stand in a scenario as text with a unit, or as a bare number in its base unit.
+/// A quantity as it stands in a scenario: text with a unit, or a bare number in its base unit.
+fn text_of<'de, D: serde::Deserializer<'de>>(deserializer: D, example: &str) -> Result<String, D::Error> {
+    match serde::Deserialize::deserialize(deserializer)? {
+        toml::Value::String(text) => Ok(text),
+        toml::Value::Integer(number) => Ok(number.to_string()),
+        toml::Value::Float(number) => Ok(number.to_string()),
+        _ => Err(serde::de::Error::custom(format!("expected an amount such as \"{example}\""))),
+    }
+}
+
+/// For a scenario's key that is read by [`Bytes::of_large_thing`].
+pub(crate) fn large_size<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Bytes>, D::Error> {
+    Bytes::of_large_thing(&text_of(deserializer, "128MiB")?).map(Some).map_err(serde::de::Error::custom)
+}
+
 macro_rules! quantity_in_scenarios {
     ($quantity:ty, $example:literal) => {
         impl<'de> serde::Deserialize<'de> for $quantity {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                let text = match toml::Value::deserialize(deserializer)? {
-                    toml::Value::String(text) => text,
-                    toml::Value::Integer(number) => number.to_string(),
-                    toml::Value::Float(number) => number.to_string(),
-                    _ => {
-                        return Err(serde::de::Error::custom(concat!("expected an amount such as \"", $example, "\"")));
-                    }
-                };
-                text.parse().map_err(serde::de::Error::custom)
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                text_of(deserializer, $example)?.parse().map_err(serde::de::Error::custom)
             }
         }
 
@@ -71,17 +77,17 @@ mod tests {
         for (text, rate) in [("10Gbit/s", 1.25e9), ("10Gbps", 1.25e9), ("10Gb/s", 1.25e9), ("400MB/s", 4e8)] {
             assert_eq!(text.parse(), Ok(Rate(rate)), "{text}");
         }
-        for bad in ["0MB/s", "50MB", "50mb/s"] {
+        for bad in ["0MB/s", "50MB", "50mb/s", "50"] {
             assert!(bad.parse::<Rate>().is_err(), "{bad}");
         }
     }
 
     #[test]
     fn spans_add_their_parts() {
-        for (text, seconds) in [("20ms", 0.02), ("10min", 600.0), ("1h30m", 5400.0), ("2", 2.0), ("12:30", 750.0)] {
+        for (text, seconds) in [("20ms", 0.02), ("10min", 600.0), ("1h30m", 5400.0), ("2", 2.0), ("1:12:30", 4350.0)] {
             assert_eq!(text.parse(), Ok(Span::from_secs(seconds)), "{text}");
         }
-        assert!("1 fortnight".parse::<Span>().is_err());
+        assert!("1 fortnight".parse::<Span>().is_err() && "12:30".parse::<Span>().is_err());
     }
 
     #[test]

@@ -122,6 +122,11 @@ impl FromStr for Span {
     fn from_str(text: &str) -> Result<Self> {
         const LONGEST: f64 = 1e9;
         let unknown = || Error::input(format!("`{text}` is not a length of time such as 20ms, 2s, 10min or 1h30min"));
+        if text.matches(':').count() == 1 {
+            return Err(Error::input(format!(
+                "`{text}` could be minutes, hours or a time of day; write a length with its units, such as 6min or 6h30min"
+            )));
+        }
         let on_a_clock = text.contains(':');
         let (mut seconds, mut rest) = (0.0, text.trim());
         loop {

@@ -59,6 +59,13 @@ pub fn run(line: &str) -> Ran {
     run_in(ROOT, line)
 }
 
+/// Runs a shell command in `directory`, with the program on its path.
+pub fn shell(directory: impl AsRef<Path>, command: &str) -> Ran {
+    let program = Path::new(env!("CARGO_BIN_EXE_splitsim")).parent().unwrap();
+    let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
+    Ran::of(assert_cmd::Command::new("sh").current_dir(directory).env("PATH", path).args(["-c", command]))
+}
+
 pub fn rows_of(csv: &str) -> Vec<Row> {
     csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
 }

@@ -21,6 +21,7 @@ use super::read_conf;
 use super::source::Source;
 use crate::conf::{Engine, Prop};
 use crate::history::{Ending, History};
+use crate::manifest::is_result;
 use crate::units::counted;
 use crate::{Error, Place, Result};
 
@@ -95,6 +96,9 @@ pub(crate) fn read_runs(paths: &[PathBuf]) -> Result<Runs> {
         let mut records = IndexSet::new();
         for file in files_under(root) {
             let file = file?.into_path();
+            if is_result(&file) {
+                continue;
+            }
             records
                 .insert(file.parent().filter(|&parent| spark::is_rolling(parent)).map_or(file.clone(), Path::to_owned));
         }
