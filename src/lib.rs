@@ -16,6 +16,7 @@ mod sim;
 mod split;
 mod study;
 mod units;
+mod uri;
 
 pub use cluster::{NodeId, RackId, Topology};
 pub use conf::{Engine, Format};
