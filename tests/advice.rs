@@ -83,7 +83,8 @@ fn a_plan_meets_its_deadline_and_a_tenth_fewer_nodes_do_not() {
     };
     assert!(number(&rows(&format!("simulate {} {}", on(nodes), applied(&plan)))[0], "job_s_p95") <= 120.0);
     assert!(json(&format!("tune {}", on(nodes * 9 / 10)))["job_s_p95"].as_f64().unwrap() > 120.0);
-    assert!(json(&format!("plan {job} --deadline 2min --growth 2"))["nodes"].as_u64().unwrap() >= 2 * nodes - 2);
+    let doubled = json(&format!("plan {job} --deadline 2min --growth 2"));
+    common::assert_near(doubled["nodes"].as_f64().unwrap(), 2.0 * nodes as f64, 0.1);
 }
 
 #[test]

@@ -183,6 +183,26 @@ fn no_secret_reaches_any_output() {
 }
 
 #[test]
+fn no_password_in_a_typed_uri_reaches_any_output() {
+    let uri = "s3a://key:hunter2@bucket/t";
+    let scenario =
+        format!("[[files]]\npath = '{uri}'\nsize = '9GiB'\n[[traits]]\nmatch = '{uri}/*'\nsplittable = false");
+    let directory = directory_with(&[("job.toml", &scenario), ("files.csv", "path,size\ns3a://bucket/t/a,5\n")]);
+    for flags in [
+        "job.toml".to_owned(),
+        format!("--files files.csv --input {uri} --format combine --pool {uri}/**"),
+        format!("--files files.csv --input {uri}/missing"),
+        format!("--data {uri}"),
+        format!("--sizes {uri}"),
+    ] {
+        let ran = run_in(&directory, &format!("splits {flags} --out out"));
+        let written = contents(&directory.path().join("out"));
+        assert!(ran.text().contains("s3a://bucket/t") && !ran.text().contains("hunter2"), "{}", ran.text());
+        assert!(written.values().all(|bytes| !String::from_utf8_lossy(bytes).contains("hunter2")), "{flags}");
+    }
+}
+
+#[test]
 fn the_user_s_text_stays_text() {
     let listing = "path,size\n=cmd()<script>x</script>\u{1b}[31m.gz,90000000000\n/b,5\n";
     let directory = directory_with(&[

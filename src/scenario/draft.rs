@@ -64,6 +64,7 @@ impl Draft {
         }
         draft.spec = toml::from_str(text).map_err(located)?;
 
+        draft.spec.remove_secrets();
         let input = &mut draft.spec.input;
         for path in input.listing.iter_mut().chain(&mut input.data.0).chain(&mut input.topology.0) {
             *path = directory.join(&path);
@@ -157,6 +158,7 @@ impl Draft {
                 (None, None) => explain(error.message()),
             }
         })?;
+        self.spec.remove_secrets();
         Ok(())
     }
 

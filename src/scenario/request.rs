@@ -148,6 +148,7 @@ impl Request {
         for (name, value) in &self.define {
             draft.define(name, value, Place::new("-D"))?;
         }
+        draft.spec.remove_secrets();
         Ok(draft)
     }
 }

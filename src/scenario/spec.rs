@@ -9,6 +9,7 @@ use crate::conf::{Format, Release};
 use crate::dataset::{Group, Traits};
 use crate::job::{Costs, Crowding};
 use crate::units::{Bytes, Rate, Span};
+use crate::uri::without_secrets;
 use crate::{Engine, Error};
 
 /// The version of the format that this release writes.
@@ -154,6 +155,22 @@ pub(crate) struct JobSpec {
     pub crowd: Option<Count<2, 65_536>>,
     pub crowding: Option<Ratio>,
     pub startup_crowding: Option<Ratio>,
+}
+
+impl Spec {
+    /// Takes the passwords and signatures out of every key that may hold a URI.
+    pub fn remove_secrets(&mut self) {
+        let directories = self.files.iter_mut().filter_map(|group| group.path.as_mut());
+        let patterns = self.traits.iter_mut().filter_map(|traits| traits.pattern.as_mut());
+        for text in directories.chain(patterns).chain(&mut self.input.paths.0).chain(&mut self.job.pools.0) {
+            *text = without_secrets(text).into_owned();
+        }
+        for path in self.input.listing.iter_mut().chain(&mut self.input.data.0).chain(&mut self.input.topology.0) {
+            if let Some(text) = path.to_str() {
+                *path = without_secrets(text).into_owned().into();
+            }
+        }
+    }
 }
 
 impl JobSpec {
