@@ -1,5 +1,6 @@
 //! The size of each container as YARN rounds it, and how many of them a job can have.
 
+use std::fmt;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
 use super::{Cluster, queue_limit};
@@ -27,7 +28,7 @@ impl Resources {
     }
 
     pub fn times(self, count: u64) -> Self {
-        Self { memory: self.memory * count, cores: self.cores * count }
+        Self { memory: self.memory.saturating_mul(count), cores: self.cores.saturating_mul(count) }
     }
 
     pub fn share(self, share: f64) -> Self {
@@ -41,10 +42,16 @@ impl Resources {
     }
 }
 
+impl fmt::Display for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} MiB and {} vcores", grouped(self.memory), self.cores)
+    }
+}
+
 impl Add for Resources {
     type Output = Self;
     fn add(self, other: Self) -> Self {
-        Self { memory: self.memory + other.memory, cores: self.cores + other.cores }
+        Self { memory: self.memory.saturating_add(other.memory), cores: self.cores.saturating_add(other.cores) }
     }
 }
 
@@ -103,9 +110,41 @@ impl Yarn {
         })
     }
 
+    /// What a node must have free to be given any container.
+    pub fn smallest_container(&self) -> Resources {
+        Resources { memory: self.minimum.memory.max(1), cores: if self.counts_cores { self.minimum.cores } else { 0 } }
+    }
+
+    /// Refuses a cluster on which YARN could start no container at all, whatever a job asks for.
+    pub fn check_minimum(&self, cluster: &Cluster) -> Result<()> {
+        let smallest = self.smallest_container();
+        if !cluster.nodes.iter().any(|node| node.size.holds(smallest)) {
+            let error = if cluster.nodes.iter().all(|node| node.size.memory < smallest.memory) {
+                Error::refused(format!("no node has YARN's minimum allocation of {} MiB", grouped(smallest.memory)))
+                    .remedy(format!("raise `cluster.memory`, or lower {}", Prop::MinAllocationMemory.name()))
+            } else {
+                Error::refused(format!("no node has YARN's minimum allocation of {smallest}"))
+                    .remedy(format!("raise `cluster.cores`, or lower {}", Prop::MinAllocationCores.name()))
+            };
+            return Err(error);
+        }
+        if !self.maximum.holds(self.minimum) {
+            let is_memory = self.maximum.memory < self.minimum.memory;
+            let maximum = if is_memory { Prop::MaxAllocationMemory } else { Prop::MaxAllocationCores };
+            return Err(Error::refused(format!(
+                "the ResourceManager would not start: its minimum allocation of {} is above its maximum of {}",
+                self.minimum, self.maximum
+            ))
+            .remedy(format!("raise {}, or lower the minimum", maximum.name())));
+        }
+        Ok(())
+    }
+
     /// The container that `request` gets.
     pub fn rounded(&self, request: Resources) -> Resources {
-        let round = |amount: u64, least: u64, step: u64| amount.max(least).next_multiple_of(step.max(1));
+        let round = |amount: u64, least: u64, step: u64| {
+            amount.max(least).checked_next_multiple_of(step.max(1)).unwrap_or(u64::MAX)
+        };
         let cores = round(request.cores, self.minimum.cores, self.step.cores);
         Resources {
             memory: round(request.memory, self.minimum.memory, self.step.memory)
@@ -127,8 +166,7 @@ impl Yarn {
         } else {
             return Ok(self.rounded(request).least(node));
         };
-        let sized = |size: Resources| format!("{} MiB and {} vcores", grouped(size.memory), size.cores);
-        Err(Error::refused(format!("{what} asks for {}, more than {limit_name} of {}", sized(request), sized(limit)))
+        Err(Error::refused(format!("{what} asks for {request}, more than {limit_name} of {limit}"))
             .remedy(format!("ask for less, or raise {remedy}")))
     }
 }

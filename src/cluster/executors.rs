@@ -2,7 +2,11 @@
 
 use super::{Allotment, Cluster, NodeId, Resources, Yarn};
 use crate::conf::{Conf, Engine, Prop};
+use crate::units::grouped;
 use crate::{Error, Result};
+
+/// The most executors that an application may have.
+const MAX_EXECUTORS: u64 = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Executor {
@@ -22,6 +26,7 @@ pub(crate) fn executors(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>>
         };
         return Ok(vec![Executor { node: NodeId(0), cores }]);
     }
+    Yarn::new(conf)?.check_minimum(cluster)?;
     let dynamic = conf.flag(Prop::SparkDynamicAllocation);
     let wanted = conf.positive(if dynamic { Prop::SparkMaxExecutors } else { Prop::SparkExecutors })?;
     let shaped = [Prop::SparkExecutorCores, Prop::SparkExecutorMemory].iter().any(|&prop| conf.setting(prop).is_some());
@@ -39,11 +44,14 @@ fn one_a_node(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>> {
     let total = cluster.total();
     let allotment = Allotment::new(cluster, conf, Engine::Spark, Resources::NONE, Resources { memory: 1, cores: 0 })?;
     let mut share = allotment.memory() as f64 / total.memory as f64;
-    if Yarn::new(conf)?.counts_cores {
+    let yarn = Yarn::new(conf)?;
+    if yarn.counts_cores {
         share = share.min(allotment.limit.cores as f64 / total.cores as f64);
     }
     let mut owed = 1e-3;
-    let sized = cluster.topology.nodes().zip(&cluster.nodes).map(|(node, machine)| {
+    let machines = cluster.topology.nodes().zip(&cluster.nodes);
+    let usable = machines.filter(|(_, machine)| machine.size.holds(yarn.smallest_container()));
+    let sized = usable.map(|(node, machine)| {
         owed += machine.size.cores as f64 * share;
         let cores = owed as u64;
         owed -= cores as f64;
@@ -58,9 +66,21 @@ fn fitted(conf: &Conf, cluster: &Cluster, wanted: Option<u64>) -> Result<Vec<Exe
     let memory = heap + conf.positive(Prop::SparkExecutorOverhead)?.unwrap_or((heap / 10).max(384));
     let size = Yarn::new(conf)?.rounded(Resources { memory, cores });
     let allotment = Allotment::new(cluster, conf, Engine::Spark, Resources::NONE, size)?;
-    let room: Vec<_> = allotment.free.iter().map(|node| node.count_of(size)).collect();
-    let rounds = 0..room.iter().copied().max().unwrap_or(0);
-    let dealt = rounds.flat_map(|round| cluster.topology.nodes().zip(&room).filter(move |&(_, &room)| room > round));
-    let count = allotment.limit.count_of(size).min(wanted.unwrap_or(u64::MAX));
-    Ok(dealt.take(count as usize).map(|(node, _)| Executor { node, cores }).collect())
+    let room_on = |node: NodeId| allotment.free[node.index()].count_of(size);
+    let on_nodes: u64 = cluster.topology.nodes().map(room_on).sum();
+    let count = on_nodes.min(allotment.limit.count_of(size)).min(wanted.unwrap_or(u64::MAX));
+    if count > MAX_EXECUTORS {
+        let message = format!("that is {} executors, past the limit of {}", grouped(count), grouped(MAX_EXECUTORS));
+        return Err(Error::refused(message).remedy("raise spark.executor.memory, or set spark.executor.instances"));
+    }
+    let mut dealt = Vec::new();
+    let mut with_room: Vec<_> = cluster.topology.nodes().collect();
+    let mut round = 0;
+    while dealt.len() < count as usize {
+        with_room.retain(|&node| room_on(node) > round);
+        dealt.extend(with_room.iter().map(|&node| Executor { node, cores }));
+        round += 1;
+    }
+    dealt.truncate(count as usize);
+    Ok(dealt)
 }

@@ -34,7 +34,7 @@ pub(crate) fn queue_limit(conf: &Conf, engine: Engine, total: Resources) -> Resu
         None => 1.0,
     };
     if factor >= 0.0 {
-        let user = guaranteed.share(factor.min(1e6));
+        let user = guaranteed.share(factor.min(1e6)).least(most);
         most = most.least(Resources { memory: user.memory.next_multiple_of(yarn.minimum.memory.max(1)), ..user });
     }
     Ok(most)
@@ -92,7 +92,7 @@ impl Queues<'_> {
     /// What `prop` gives `queue` out of `whole`: a percentage, a weight among its siblings, or amounts.
     fn amount(&self, prop: Prop, queue: &str, whole: Resources) -> Result<Resources> {
         let Some(setting) = self.setting(prop, queue) else { return Ok(whole) };
-        let weight = |text: &str| text.strip_suffix('w')?.parse::<f64>().ok();
+        let weight = |text: &str| text.strip_suffix('w')?.parse::<f64>().ok().filter(|weight| *weight >= 0.0);
         if let Ok(percent) = setting.text.trim_end_matches('%').parse::<f64>() {
             return Ok(if percent < 0.0 { whole } else { whole.share(percent.min(100.0) / 100.0) });
         }

@@ -5,6 +5,7 @@
 
 mod agenda;
 mod backlog;
+mod limits;
 mod mapreduce;
 mod outcome;
 mod sharing;
@@ -14,19 +15,21 @@ mod tez;
 mod work;
 mod yarn;
 
+pub(crate) use limits::check_clock;
+use limits::{LongWait, endless_wait};
 pub use outcome::Breakdown;
 pub(crate) use outcome::{AttemptRecord, Outcome};
 use sharing::{Fabric, Levels, Sharing};
 use tasks::Tasks;
 use work::Work;
 
+use crate::Result;
 use crate::cluster::{Cluster, Storage};
 use crate::conf::{Conf, Engine};
 use crate::job::Costs;
 use crate::random::Seed;
 use crate::split::{Input, Splits, longest_first};
-use crate::units::{Instant, Span};
-use crate::{Error, Result};
+use crate::units::Span;
 
 /// Everything about a job that its runs share, read from its properties once.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +38,7 @@ pub(crate) struct Job {
     engine: Settings,
     /// The most maps that can run at once.
     pub slots: u64,
+    long_wait: Option<LongWait>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,6 +96,7 @@ impl Job {
         splits: &Splits,
         planning: Span,
     ) -> Result<Self> {
+        let long_wait = LongWait::find(conf, engine);
         let engine = match engine {
             Engine::MapReduce => Settings::MapReduce(mapreduce::Settings::new(conf, &costs, cluster, splits)?.into()),
             Engine::Tez => Settings::Tez(tez::Settings::new(conf, cluster, planning)?.into()),
@@ -102,7 +107,7 @@ impl Job {
             Settings::Tez(settings) => settings.slots(),
             Settings::Spark(settings) => settings.slots(),
         };
-        Ok(Self { costs, engine, slots })
+        Ok(Self { costs, engine, slots, long_wait })
     }
 
     pub fn reduces(&self) -> u32 {
@@ -172,21 +177,12 @@ impl Job {
             Settings::MapReduce(settings) => mapreduce::run(settings, run, &mut work),
             Settings::Tez(settings) => tez::run(settings, run, &mut work),
             Settings::Spark(settings) => spark::run(settings, run, &mut work),
-        }?;
+        };
+        let milestones = milestones.map_err(|error| match &self.long_wait {
+            Some(wait) => wait.blame(error),
+            None => error,
+        })?;
+        check_clock(milestones.finish)?;
         Ok(work.outcome(milestones))
-    }
-}
-
-/// Refuses a run whose clock has passed any that is of use: it is stuck, or would take years.
-fn check_clock(now: Instant) -> Result<()> {
-    const TEN_YEARS: Span = Span::from_millis(10 * 365 * 86_400_000);
-    match now {
-        Instant::NEVER => {
-            Err(Error::refused("the job would wait for ever: no node that it may use has room for a task")
-                .remedy("use smaller containers or larger nodes"))
-        }
-        _ if now > Instant::START + TEN_YEARS => Err(Error::refused("the job would run for more than ten years")
-            .remedy("check the units of `job.rate` and the cluster's speeds")),
-        _ => Ok(()),
     }
 }

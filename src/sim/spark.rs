@@ -13,6 +13,8 @@ use crate::random::Stream;
 use crate::units::{Instant, Span};
 
 const LEVELS: [Locality; 3] = [Locality::Node, Locality::Rack, Locality::OffRack];
+/// After so many revivals in a row that launch nothing, those that cannot launch anything are skipped.
+const PATIENT_REVIVALS: u32 = 1000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Settings {
@@ -81,21 +83,30 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
     work.advance(ready);
     let mut driver = Driver::new(settings, run, work);
     let (mut left, mut failed, mut next_revival) = (run.tasks.len(), false, ready);
+    let mut idle_revivals = 0;
+    let mut quiet_until = ready;
     while left > 0 && !failed {
         let could_launch = driver.free > 0 && (driver.backlog.len() > 0 || driver.patience.is_some());
         next_revival = next_revival.next_beat(settings.revive_interval, driver.work.now());
-        let finished = driver.work.advance(if could_launch { next_revival } else { Instant::NEVER });
+        let revival = next_revival.next_beat(settings.revive_interval, quiet_until);
+        let finished = driver.work.advance(if could_launch { revival } else { Instant::NEVER });
         check_clock(driver.work.now())?;
         if let Some(slot) = finished {
             let verdict = driver.finished(slot);
             left -= usize::from(matches!(verdict, Verdict::Succeeded(_)));
             failed = matches!(verdict, Verdict::Failed(_));
+            quiet_until = driver.work.now();
         } else {
+            let free_before = driver.free;
             driver.revive();
+            idle_revivals = if driver.free == free_before { idle_revivals + 1 } else { 0 };
+            if idle_revivals > PATIENT_REVIVALS {
+                quiet_until = driver.next_deadline();
+            }
             // Looking for stragglers each second among very long tasks would be most of the simulation's cost.
             let pause =
                 driver.patience.filter(|_| driver.backlog.len() == 0).map_or(0.0, |patience| patience.secs() / 100.0);
-            next_revival += settings.revive_interval.max(Span::from_secs(pause));
+            next_revival = revival + settings.revive_interval.max(Span::from_secs(pause));
         }
     }
     let finish = driver.work.now();
@@ -176,6 +187,16 @@ impl<'a, 'w> Driver<'a, 'w> {
                 self.patience = Some(Span::from_secs(self.durations.select_nth_unstable(middle).1.secs() * multiplier));
             }
         }
+    }
+
+    /// When time alone next changes what a revival may launch: the wait for locality ends, or a task becomes overdue.
+    fn next_deadline(&self) -> Instant {
+        let (level, since) = self.clock;
+        let is_waiting = self.backlog.len() > 0 && level < Locality::OffRack;
+        let end_of_wait = if is_waiting { since + self.settings.locality_wait } else { Instant::NEVER };
+        let Some(patience) = self.patience else { return end_of_wait };
+        let overdue_after = self.work.running().map(|(_, attempt)| attempt.launched + patience);
+        overdue_after.filter(|&moment| moment >= self.work.now()).fold(end_of_wait, Instant::min)
     }
 
     /// Offers all free threads, in a random order and a round at a time, the most local level first.

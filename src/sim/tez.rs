@@ -81,7 +81,7 @@ struct Master<'a, 'w> {
 
 pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<'a>) -> Result<Milestones> {
     let mut manager = ResourceManager::new(&settings.yarn, run.cluster, run.seed);
-    let ready = manager.start_master().0 + run.job.costs.am_startup + settings.planning;
+    let ready = manager.start_master()?.0 + run.job.costs.am_startup + settings.planning;
     work.advance(ready);
     let mut master = Master {
         settings,
@@ -97,9 +97,12 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
         rng: run.seed.named("tez").stream(),
     };
     let mut next_heartbeat = ready + master.some_of(Span::ZERO, settings.heartbeat);
-    let (mut left, mut failed, mut has_business, mut grants) = (run.tasks.len(), false, true, Vec::new());
+    let mut left = run.tasks.len();
+    let mut failed = false;
+    let mut quiet_until = ready;
+    let mut grants = Vec::new();
     while left > 0 && !failed {
-        let heartbeat = if has_business { next_heartbeat } else { Instant::NEVER };
+        let heartbeat = next_heartbeat.next_beat(settings.heartbeat, quiet_until);
         let finished = master.work.advance(heartbeat.min(master.turns.next_time()));
         let now = master.work.now();
         check_clock(now)?;
@@ -108,13 +111,14 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
             left -= usize::from(matches!(verdict, Verdict::Succeeded(_)));
             failed = matches!(verdict, Verdict::Failed(_));
         } else if now == heartbeat {
-            has_business = master.heartbeat(&mut grants);
-            next_heartbeat += settings.heartbeat;
+            quiet_until = master.heartbeat(&mut grants);
+            next_heartbeat = now + settings.heartbeat;
             continue;
         } else if let Some((container, turn)) = master.turns.pop() {
             master.take_turn(container, turn);
         }
-        (next_heartbeat, has_business) = (next_heartbeat.next_beat(settings.heartbeat, now), true);
+        next_heartbeat = next_heartbeat.next_beat(settings.heartbeat, now);
+        quiet_until = now;
     }
     let (finish, (held, started)) = (master.work.now(), master.held);
     let container_seconds = Some(master.released_seconds + (held + 1.0) * finish.secs() - started);
@@ -126,8 +130,8 @@ impl Master<'_, '_> {
         Span::from_secs(from.secs() + (to.secs() - from.secs()).max(0.0) * self.rng.random::<f64>())
     }
 
-    /// `surplus` holds the containers that the last call found no task for. Gives whether the next call could matter.
-    fn heartbeat(&mut self, surplus: &mut Vec<Grant>) -> bool {
+    /// `surplus` holds the containers that the last call found no task for. Gives when a call could next matter.
+    fn heartbeat(&mut self, surplus: &mut Vec<Grant>) -> Instant {
         let (now, costs, mut grants) = (self.work.now(), &self.run.job.costs, Vec::new());
         self.manager.call(now, &mut grants);
         let eventful = self.requests.send(&mut self.manager, usize::MAX) | !grants.is_empty();
@@ -139,7 +143,7 @@ impl Master<'_, '_> {
             self.work.launch(Launch { task, node, locality, holder, startup: costs.startup + costs.warmup });
         });
         *surplus = grants;
-        eventful || self.manager.has_news()
+        if eventful { now } else { self.manager.next_news() }
     }
 
     fn finished(&mut self, slot: Slot) -> Verdict {

@@ -13,9 +13,9 @@ use super::world::estimate_world;
 use crate::conf::Engine;
 use crate::dataset::Placement;
 use crate::scenario::Scenario;
-use crate::sim::{AttemptRecord, Job, Outcome};
+use crate::sim::{AttemptRecord, Job, Outcome, check_clock};
 use crate::split::{Input, Metadata, Splits, planning_time};
-use crate::units::{Span, grouped};
+use crate::units::{Instant, Span, grouped};
 use crate::{Error, Result};
 
 /// The most runs in one batch.
@@ -89,6 +89,7 @@ pub(super) fn prepare(scenario: &Scenario, placement: &Placement, splits: &Split
         }
     }
     let planning = planning_time(&scenario.dataset, chunks, scenario.format(), &scenario.cluster, conf)?;
+    check_clock(Instant::START + planning)?;
     let (in_client, in_master) = if engine == Engine::Tez { (Span::ZERO, planning) } else { (planning, Span::ZERO) };
     let job = Job::new(conf, engine, scenario.costs(), &scenario.cluster, splits, in_master)?;
     let common = Common { planning: in_client, slots: job.slots, uber: job.is_uber(), chunks };

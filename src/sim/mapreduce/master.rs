@@ -110,9 +110,10 @@ impl<'a, 'w> Master<'a, 'w> {
     pub fn run(mut self) -> Result<Milestones> {
         let (ready, interval) = (self.work.now(), self.settings.heartbeat);
         // The master sleeps before each call, the first included. Calls that can bring nothing are skipped.
-        let (mut next_heartbeat, mut has_business) = (ready + interval, true);
+        let mut next_heartbeat = ready + interval;
+        let mut quiet_until = ready;
         while !self.is_over() {
-            let heartbeat = if has_business { next_heartbeat } else { Instant::NEVER };
+            let heartbeat = next_heartbeat.next_beat(interval, quiet_until);
             let scan = self.speculator.next_scan(self.waiting(), self.work.now());
             let exit = self.exiting.front().map_or(Instant::NEVER, |&(at, _)| at);
             let finished = self.work.advance(heartbeat.min(scan).min(exit));
@@ -123,13 +124,14 @@ impl<'a, 'w> Master<'a, 'w> {
             } else if let Some((_, launch)) = self.exiting.pop_front_if(|(at, _)| *at == now) {
                 self.free(launch);
             } else if now == heartbeat {
-                has_business = self.heartbeat();
-                next_heartbeat += interval;
+                quiet_until = self.heartbeat();
+                next_heartbeat = now + interval;
                 continue;
             } else {
                 self.speculate();
             }
-            (next_heartbeat, has_business) = (next_heartbeat.next_beat(interval, now), true);
+            next_heartbeat = next_heartbeat.next_beat(interval, now);
+            quiet_until = now;
         }
         let (now, failed) = (self.work.now(), self.settings.is_fatal(self.failed_maps, self.run.tasks.len()));
         Ok(Milestones {
@@ -152,8 +154,8 @@ impl<'a, 'w> Master<'a, 'w> {
         [self.maps.len() + self.retries.tasks.len(), self.reduces.tasks.len() + self.pending_reduces.len()]
     }
 
-    /// One call to the ResourceManager. Gives whether the next could matter without an attempt ending first.
-    fn heartbeat(&mut self) -> bool {
+    /// One call to the ResourceManager. Gives when another could matter without an attempt ending first.
+    fn heartbeat(&mut self) -> Instant {
         self.manager.call(self.work.now(), &mut self.grants);
         let mut eventful = self.send_asks() | !self.surplus.is_empty() | !self.grants.is_empty();
         self.surplus.drain(..).for_each(|grant| self.manager.give_back(grant));
@@ -163,7 +165,8 @@ impl<'a, 'w> Master<'a, 'w> {
             tally.assigned -= std::mem::take(&mut tally.unreported);
         }
         self.assign();
-        (self.settings.reduces > 0 && self.plan_reduces()) | eventful || self.manager.has_news()
+        let next_plan = if self.settings.reduces > 0 { self.plan_reduces() } else { Instant::NEVER };
+        if eventful || next_plan <= self.work.now() { self.work.now() } else { next_plan.min(self.manager.next_news()) }
     }
 
     /// How many more maps and reduces the running limits allow.
@@ -291,8 +294,8 @@ impl<'a, 'w> Master<'a, 'w> {
         }
     }
 
-    /// Gives whether that changed anything, or may by time alone.
-    fn plan_reduces(&mut self) -> bool {
+    /// Asks for, withdraws or preempts reduces. Gives when to plan again if nothing else happens.
+    fn plan_reduces(&mut self) -> Instant {
         let [maps, reduces] = self.tally;
         let census = Census {
             maps: self.run.tasks.len(),
@@ -305,10 +308,10 @@ impl<'a, 'w> Master<'a, 'w> {
             headroom: self.manager.headroom(),
         };
         let (withdrawn, killed) = match self.ramp.plan(&census, self.work.now()) {
-            Plan::Keep => return census.maps_starve(),
+            Plan::Keep => return self.ramp.preemption_due(&census),
             Plan::Ask(count) => {
                 self.reduces.edit().extend(self.pending_reduces.drain(..count));
-                return true;
+                return self.work.now();
             }
             Plan::Withdraw(count) => (count, 0),
             Plan::Preempt(count) => {
@@ -326,6 +329,6 @@ impl<'a, 'w> Master<'a, 'w> {
             self.release(launch);
             self.pending_reduces.push_front(launch.task);
         }
-        true
+        self.work.now()
     }
 }

@@ -103,7 +103,7 @@ impl Settings {
 
 pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<'a>) -> Result<Milestones> {
     let mut manager = yarn::ResourceManager::new(&settings.yarn, run.cluster, run.seed);
-    let (granted, node) = manager.start_master();
+    let (granted, node) = manager.start_master()?;
     work.advance(granted + run.job.costs.am_startup);
     if settings.uber {
         uber::run(settings, run, work, node)

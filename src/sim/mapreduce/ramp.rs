@@ -19,7 +19,7 @@ pub(super) struct Census {
 
 impl Census {
     /// Whether maps wait while only reduces hold containers.
-    pub fn maps_starve(&self) -> bool {
+    fn maps_starve(&self) -> bool {
         self.waiting_maps > 0 && self.assigned_maps == 0 && self.assigned_reduces > 0
     }
 }
@@ -65,23 +65,26 @@ impl Ramp {
         })
     }
 
+    /// When reduces must give way to starving maps, if nothing changes until then.
+    pub fn preemption_due(&self, census: &Census) -> Instant {
+        let Some(since) = self.maps_wait_since.filter(|_| census.maps_starve()) else { return Instant::NEVER };
+        // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
+        let unconditional = self.unconditional_delay.unwrap_or(Span::from_millis(3_600_000));
+        since + if census.headroom.holds(self.map) { unconditional } else { unconditional.min(self.preempt_delay) }
+    }
+
     pub fn plan(&mut self, census: &Census, now: Instant) -> Plan {
         self.maps_wait_since = (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
         let (map, reduce) = (self.map, self.reduce);
         let limit =
             census.headroom + reduce.times(census.assigned_reduces as u64) + map.times(census.assigned_maps as u64);
-        if census.maps_starve() {
-            let waited = now - self.maps_wait_since.unwrap_or(now);
-            // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
-            let unconditional = self.unconditional_delay.unwrap_or(Span::from_millis(3_600_000));
-            if waited >= unconditional || !census.headroom.holds(map) && waited >= self.preempt_delay {
-                let reduces_for = |room: Resources| {
-                    let for_cores = if reduce.cores > 0 { room.cores.div_ceil(reduce.cores) } else { 0 };
-                    room.memory.div_ceil(reduce.memory).max(for_cores) as usize
-                };
-                let allowed = reduces_for(map).max(reduces_for(limit.share(self.preemption_limit.clamp(0.0, 1.0))));
-                return Plan::Preempt(allowed.min(reduces_for(map.times(census.waiting_maps as u64))));
-            }
+        if now >= self.preemption_due(census) {
+            let reduces_for = |room: Resources| {
+                let for_cores = if reduce.cores > 0 { room.cores.div_ceil(reduce.cores) } else { 0 };
+                room.memory.div_ceil(reduce.memory).max(for_cores) as usize
+            };
+            let allowed = reduces_for(map).max(reduces_for(limit.share(self.preemption_limit.clamp(0.0, 1.0))));
+            return Plan::Preempt(allowed.min(reduces_for(map.times(census.waiting_maps as u64))));
         }
         if census.pending_reduces == 0 || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil() {
             return Plan::Keep;

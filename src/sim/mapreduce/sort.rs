@@ -20,11 +20,11 @@ pub(super) struct Sort {
 
 impl Sort {
     pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
+        let share = |prop| conf.float(prop).map(|share| share.clamp(0.0, 1.0));
         let given_heap = conf.positive(Prop::ReduceHeap)?.or(conf.positive(Prop::ChildHeap)?);
-        let heap = given_heap.map_or(asked.reduce.memory as f64 * conf.float(Prop::HeapRatio)?, |heap| heap as f64);
-        let map_spill =
-            conf.required(Prop::SortBuffer)? as f64 * MIB * conf.float(Prop::SpillPercent)? / BUFFER_PER_BYTE;
-        let reduce_spill = heap * MIB * conf.float(Prop::ShuffleBuffer)? * conf.float(Prop::ShuffleMerge)?;
+        let heap = given_heap.map_or(asked.reduce.memory as f64 * share(Prop::HeapRatio)?, |heap| heap as f64);
+        let map_spill = conf.required(Prop::SortBuffer)? as f64 * MIB * share(Prop::SpillPercent)? / BUFFER_PER_BYTE;
+        let reduce_spill = heap * MIB * share(Prop::ShuffleBuffer)? * share(Prop::ShuffleMerge)?;
         Ok(Self {
             map_spill: map_spill.max(1024.0),
             reduce_spill: reduce_spill.max(1024.0),
@@ -55,7 +55,7 @@ impl Sort {
     fn merged_early(&self, segments: u64) -> f64 {
         let depth = segments.ilog(self.factor);
         let beyond = segments - self.factor.pow(depth);
-        let deeper = beyond + beyond.div_ceil(self.factor - 1);
+        let deeper = beyond.saturating_add(beyond.div_ceil(self.factor - 1));
         (f64::from(depth) + deeper as f64 / segments as f64 - 1.0).max(0.0)
     }
 }

@@ -10,6 +10,10 @@ use crate::units::{Instant, Span};
 
 /// After so long with no change in an attempt, its estimate is made again from its old progress.
 const SILENCE: Span = Span::from_millis(9000);
+/// After so many scans in a row with no task copied or finished, scans grow rarer.
+const PATIENT_SCANS: u32 = 20_000;
+/// They are then this share of the lull apart, which is the most by which a copy can be late.
+const SHARE_OF_LULL: f64 = 1e-3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Speculation {
@@ -59,6 +63,9 @@ pub(super) struct Speculator<'a> {
     settings: &'a Speculation,
     records: [Record; 2],
     next_scan: Instant,
+    /// The scans since a task was last copied or finished, and when the first of them was.
+    idle_scans: u32,
+    idle_since: Instant,
     by_slot: Vec<Watch>,
     copied: FxHashSet<TaskId>,
 }
@@ -69,6 +76,8 @@ impl<'a> Speculator<'a> {
             settings,
             records: tasks.map(|tasks| Record { tasks, ..Record::default() }),
             next_scan: now,
+            idle_scans: 0,
+            idle_since: now,
             by_slot: Vec::new(),
             copied: FxHashSet::default(),
         }
@@ -77,6 +86,7 @@ impl<'a> Speculator<'a> {
     pub fn succeeded(&mut self, kind: TaskKind, took: Span) {
         self.records[kind as usize].succeeded += 1;
         self.records[kind as usize].seconds += took.secs();
+        self.idle_scans = 0;
     }
 
     /// Whether a copy of `task` was ever asked for.
@@ -115,7 +125,12 @@ impl<'a> Speculator<'a> {
         let pause = if chosen == [None; 2] { settings.after_nothing } else { settings.after_a_copy };
         // Among very long tasks a scan each second finds nothing new, and would be most of the simulation's cost.
         let patience = if chosen == [None; 2] { shortest_mean / 100.0 } else { shortest_mean / 1000.0 };
-        self.next_scan = work.now() + pause.max(Span::from_secs(patience));
+        if self.idle_scans == 0 {
+            self.idle_since = work.now();
+        }
+        self.idle_scans = if chosen == [None; 2] { self.idle_scans + 1 } else { 0 };
+        let lull = if self.idle_scans > PATIENT_SCANS { (work.now() - self.idle_since).secs() } else { 0.0 };
+        self.next_scan = work.now() + pause.max(Span::from_secs(patience.max(lull * SHARE_OF_LULL)));
         chosen
     }
 

@@ -88,6 +88,26 @@ impl Fair {
         outcome
     }
 
+    /// Until when offers of `node` will be declined and change nothing, if that is a matter of time alone.
+    pub fn declines_until(&self, board: &Board, node: NodeId) -> Option<Instant> {
+        /// Stops short of the end of a wait, so that rounding cannot hide the offer that ends it.
+        const MARGIN_SECONDS: f64 = 1e-3;
+        let patience = self.patience.filter(|_| self.sweep_interval.is_some())?;
+        let mut until = None;
+        for priority in Priority::ALL {
+            if !board.wants(priority) || !board.could_fit(priority, node) {
+                continue;
+            }
+            let wait = self.waits[priority as usize]?;
+            if board.asked_level(priority, node) <= wait.level || board.entries(priority) == 0 {
+                return None;
+            }
+            let end = wait.since + Span::from_secs(patience[wait.level as usize] - MARGIN_SECONDS);
+            until = Some(end.min(until.unwrap_or(Instant::NEVER)));
+        }
+        until
+    }
+
     /// Counts the offer, and loosens the level by a step if patience has run out. The first offer never does.
     fn allowed_level(&mut self, priority: Priority, now: Instant) -> Locality {
         let Some(patience) = self.patience else { return Locality::OffRack };

@@ -17,6 +17,7 @@ use fair::Fair;
 pub(super) use requests::{Ask, MapRequests};
 
 use super::agenda::Timers;
+use super::{check_clock, endless_wait};
 use crate::Error;
 use crate::Result;
 use crate::cluster::{Allotment, Cluster, Containers, NodeId, Resources, Yarn};
@@ -47,15 +48,33 @@ impl Settings {
     /// Refuses a job that could never have a container for its master, and one beside that for each kind of task.
     pub fn new(conf: &Conf, engine: Engine, cluster: &Cluster, has_reduces: bool, uber: bool) -> Result<Self> {
         let (yarn, asked) = (Yarn::new(conf)?, Containers::new(conf, engine)?);
+        yarn.check_minimum(cluster)?;
         let master = yarn.grant(asked.master, "the ApplicationMaster", cluster)?;
         let map = yarn.grant(asked.map, "each map", cluster)?;
         let reduce = if has_reduces { yarn.grant(asked.reduce, "each reduce", cluster)? } else { map };
         let largest = if reduce.memory > map.memory { reduce } else { map };
         let allotment = Allotment::new(cluster, conf, engine, master, largest)?;
-        let fits = |task| {
-            if uber { allotment.free.iter().any(|node| node.holds(master)) } else { allotment.slots(master, task) > 0 }
+        let only_room = |task| {
+            let mut fitting = cluster.topology.nodes().zip(&allotment.free).filter(|(_, free)| free.holds(task));
+            fitting
+                .next()
+                .filter(|&(_, free)| !uber && fitting.next().is_none() && !free.holds(master + task))
+                .map(|(node, _)| node)
         };
-        if !fits(map) || !fits(reduce) {
+        let needed_by_tasks: Vec<_> = [map, reduce].into_iter().filter_map(only_room).collect();
+        let can_host_master =
+            |node| allotment.free[NodeId::index(node)].holds(master) && !needed_by_tasks.contains(&node);
+        // CapacityScheduler starts a queue's first ApplicationMaster even if the queue is too small for it.
+        let queue_admits = if yarn.fair { allotment.limit.holds(master) } else { allotment.limit.memory > 0 };
+        if !queue_admits {
+            return Err(Error::refused(format!(
+                "the job would wait for ever: its queue may hold {}, and its ApplicationMaster needs {master}",
+                allotment.limit
+            ))
+            .remedy("use a larger queue"));
+        }
+        let fits = |task| uber || allotment.slots(master, task) > 0;
+        if !cluster.topology.nodes().any(can_host_master) || !fits(map) || !fits(reduce) {
             return Err(Error::refused(format!(
                 "the job would wait for ever: of the {} MiB that it may use, no {} MiB container fits beside its {} MiB ApplicationMaster",
                 allotment.memory(),
@@ -64,15 +83,7 @@ impl Settings {
             ))
             .remedy("use smaller containers, more `cluster.memory` or `cluster.cores`, a larger queue or a lower `cluster.busy`"));
         }
-        let only_room = |task| {
-            let mut fitting = cluster.topology.nodes().zip(&allotment.free).filter(|(_, free)| free.holds(task));
-            fitting
-                .next()
-                .filter(|&(_, free)| !uber && fitting.next().is_none() && !free.holds(master + task))
-                .map(|(node, _)| node)
-        };
-        let (needed_by_tasks, nodes) =
-            ([map, reduce].into_iter().filter_map(only_room).collect(), cluster.workers() as u64);
+        let nodes = cluster.workers() as u64;
         Ok(Self {
             scheduler: if yarn.fair {
                 Scheduler::Fair(Fair::new(conf, nodes)?)
@@ -80,10 +91,7 @@ impl Settings {
                 Scheduler::Capacity(Capacity::new(conf, nodes)?)
             },
             node_heartbeat: Span::from_millis(conf.required(Prop::NodeHeartbeat)?),
-            minimum: Resources {
-                memory: yarn.minimum.memory.max(1),
-                cores: u64::from(yarn.counts_cores) * yarn.minimum.cores,
-            },
+            minimum: yarn.smallest_container(),
             allotment,
             needed_by_tasks,
             granted: Containers { master, map, reduce },
@@ -139,10 +147,12 @@ impl<'a> ResourceManager<'a> {
     }
 
     /// Finds the ApplicationMaster its container, and gives when and where.
-    pub fn start_master(&mut self) -> (Instant, NodeId) {
+    pub fn start_master(&mut self) -> Result<(Instant, NodeId)> {
         self.board.set_anywhere(Priority::Master, 1);
         self.catch_up(Instant::NEVER);
-        (self.now, self.board.grants.pop().expect("the settings leave room for the master").node)
+        let grant = self.board.grants.pop().ok_or_else(endless_wait)?;
+        check_clock(self.now)?;
+        Ok((self.now, grant.node))
     }
 
     /// The grants since the last call. Asks sent after this are answered by a later one.
@@ -180,10 +190,40 @@ impl<'a> ResourceManager<'a> {
         self.board.headroom()
     }
 
-    /// Whether a call could bring anything, without a container ending first.
-    pub fn has_news(&mut self) -> bool {
+    /// The earliest that a call could bring anything, without a container ending first.
+    pub fn next_news(&mut self) -> Instant {
         self.unpark();
-        !self.board.grants.is_empty() || self.open_count > 0 && self.board.is_wanting()
+        if !self.board.grants.is_empty() {
+            return self.now;
+        }
+        if self.open_count == 0 || !self.board.is_wanting() {
+            return Instant::NEVER;
+        }
+        let heartbeat = self.heartbeats.as_ref().map_or(Instant::NEVER, |heartbeats| heartbeats.first().0);
+        heartbeat.min(self.next_sweep).max(self.declined_until())
+    }
+
+    /// Until when every offer is sure to be declined, if the asks stay as they are. Only FairScheduler's continuous
+    /// mode waits by the clock; every other wait for locality ends within a round or two of offers.
+    fn declined_until(&self) -> Instant {
+        let Scheduler::Fair(fair) = &self.scheduler else { return self.now };
+        let mut until = Instant::NEVER;
+        let mut rooms_met = Vec::new();
+        let mut from = 0;
+        while let Some(index) = self.next_open(from) {
+            let node = NodeId(index as u32);
+            let is_swept = !rooms_met.contains(&self.board.room_on(node));
+            if is_swept {
+                rooms_met.push(self.board.room_on(node));
+            }
+            until = until.min(match fair.declines_until(&self.board, node) {
+                Some(end_of_wait) => end_of_wait,
+                None if is_swept => return self.now,
+                None => self.last_heartbeat[index].next_beat(self.settings.node_heartbeat, self.now),
+            });
+            from = index + 1;
+        }
+        until
     }
 
     #[inline]
@@ -194,6 +234,7 @@ impl<'a> ResourceManager<'a> {
 
     /// Makes every offer up to `until`, stopping when nothing is wanted.
     fn catch_up(&mut self, until: Instant) {
+        let mut offers = 0;
         loop {
             self.unpark();
             if self.open_count == 0 || !self.board.is_wanting() {
@@ -204,16 +245,26 @@ impl<'a> ResourceManager<'a> {
             }
             let (beat, node) = self.heartbeats.as_ref().map_or((Instant::NEVER, 0), Timers::first);
             let node = NodeId(node as u32);
+            let next_offer = beat.min(self.next_sweep);
             if beat < self.now {
                 // It passed while nothing was wanted.
                 self.review(node);
-            } else if beat.min(self.next_sweep) > until {
+            } else if next_offer > until || next_offer == Instant::NEVER {
                 return;
+            } else if offers >= self.open_count {
+                // Looking ahead costs as much as a round of offers, so it is done once a round.
+                offers = 0;
+                let skipped_to = self.declined_until().min(until);
+                if skipped_to > next_offer {
+                    self.now = skipped_to;
+                }
             } else if beat < self.next_sweep {
                 self.now = beat;
                 self.last_heartbeat[node.index()] = beat;
                 self.heartbeat(node);
+                offers += 1;
             } else {
+                offers += self.open_count;
                 self.now = self.next_sweep;
                 self.next_sweep += Span::TICK.max(self.sweep_interval().unwrap_or_default());
                 self.sweep();
