@@ -1,13 +1,14 @@
 //! The cluster that past runs had: its nodes, their room, and how many tasks really ran at once.
 
+use super::counts::LARGEST_CONTAINER_MIB;
 use super::samples::{Occupancy, Sample, finished_maps, mean_concurrency};
-use crate::Result;
-use crate::cluster::{Containers, Yarn};
+use crate::cluster::{Containers, Topology, Yarn};
 use crate::conf::{Engine, Prop, Release};
 use crate::history::History;
 use crate::scenario::{Count, Scenario, Spec, Within};
 use crate::study::search::slots_of;
-use crate::units::{Bytes, Rate, counted};
+use crate::units::{Bytes, Rate, counted, grouped};
+use crate::{Error, Result};
 
 /// The most tasks that ran at once, and whether maps were waiting for their turn.
 fn concurrency(history: &History) -> (u64, bool) {
@@ -41,6 +42,11 @@ pub(super) fn infer_cluster(
     let (engine, conf) = (scenario.format().engine(), scenario.conf());
     let (yarn, asked) = (Yarn::new(conf)?, Containers::new(conf, Engine::MapReduce)?);
     let (master, map) = (yarn.rounded(asked.master).memory, yarn.rounded(asked.map).memory);
+    if master.max(map) > LARGEST_CONTAINER_MIB {
+        let size = grouped(master.max(map));
+        return Err(Error::refused(format!("no machine has room for the run's containers of {size} MiB"))
+            .remedy("check the sizes of containers in its settings"));
+    }
     let memory = scenario.cluster.nodes[0].size.memory;
 
     let mut sized = scenario.try_edited(|draft| {
@@ -49,7 +55,9 @@ pub(super) fn infer_cluster(
             let racks: std::collections::BTreeSet<_> =
                 widest.hosts.iter().filter_map(|(_, rack)| rack.as_ref()).collect();
             let nodes = if widest.hosts.is_empty() {
-                (master + most * map).div_ceil(memory / map * map + 1) as usize
+                // A node that is too small for one map is enlarged below.
+                let for_maps = (memory / map).max(1) * map;
+                ((master + most * map).div_ceil(for_maps + 1) as usize).min(Topology::MAX_NODES)
             } else {
                 widest.hosts.len()
             };
@@ -62,7 +70,8 @@ pub(super) fn infer_cluster(
                 || conf.text(Prop::SparkMaster).contains('*')
             {
                 // The executors that ran stand for the cluster, so that `plan` can grow it.
-                let cores = widest.executor_cores.iter().sum::<u32>() as usize / widest.hosts.len().max(1);
+                let cores = widest.executor_cores.iter().map(|&cores| cores as usize).sum::<usize>()
+                    / widest.hosts.len().max(1);
                 cluster.cores = Some(Count(cores.min(on_a_host as usize * 4).max(on_a_host as usize).max(1)));
                 let shape = [
                     Prop::SparkExecutors,

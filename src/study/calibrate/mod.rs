@@ -1,6 +1,7 @@
 //! Past runs into a scenario: its files, its cluster, and its costs with their uncertainty.
 
 mod costs;
+mod counts;
 mod fit;
 mod machines;
 mod observed;
@@ -69,6 +70,7 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     let (mut notes, mut warnings) = (runs.notes, Vec::new());
     let mut histories = usable(runs.histories, &mut notes)?;
     for history in &mut histories {
+        counts::drop_impossible(history, &mut notes);
         samples::trim_overlaps(history);
         // The name of a history's file tells the whole story of its job.
         if history.name.starts_with(&format!("{}-", history.job_id)) {
@@ -157,7 +159,8 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
 fn usable(histories: Vec<History>, notes: &mut Vec<String>) -> Result<Vec<History>> {
     let file_of = |history: &History| history.name.rsplit_once(", job ").map(|(file, _)| file.to_owned());
     let most_in = |file: &Option<String>| {
-        histories.iter().filter(|other| file_of(other) == *file).map(|other| other.counters.input_bytes).max()
+        let sound = histories.iter().filter(|other| file_of(other) == *file && counts::contradiction(other).is_none());
+        sound.map(|other| other.counters.input_bytes).max()
     };
     let (mut usable, mut reasons) = (Vec::new(), Vec::new());
     for history in &histories {
@@ -167,6 +170,9 @@ fn usable(histories: Vec<History>, notes: &mut Vec<String>) -> Result<Vec<Histor
                 "its maps read no input"
             }
             _ if history.attempts.is_empty() && history.map_time == Span::ZERO => "it has no task times",
+            _ if let Some(contradiction) = counts::contradiction(history) => {
+                &format!("its record is damaged: {contradiction}")
+            }
             file @ Some(_) if most_in(&file) > Some(history.counters.input_bytes) => {
                 "another job in the same log read more"
             }
@@ -264,7 +270,7 @@ fn as_run(
 fn one_size_only(scenario: &Scenario, size: Bytes) -> Finding {
     let target = 1 << (size.0 / 4).max(1).ilog2();
     let settings = scenario.settings_for(if scenario.format() == Format::NLine {
-        scenario.split_size().unwrap_or(1) * 4
+        scenario.split_size().unwrap_or(1).saturating_mul(4)
     } else {
         target
     });

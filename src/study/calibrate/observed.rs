@@ -80,7 +80,14 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
     let (mut low, mut high, target) = (1e-3f64, 1e4f64, observed.time.secs());
     let mut factor = 1.0;
     for _ in 0..24 {
-        let time = estimate(&scaled(factor)?, Runs::within(100_000)).map_or(f64::MAX, |estimate| estimate.job.mean);
+        let time = match estimate(&scaled(factor)?, Runs::within(100_000)) {
+            Ok(estimate) => estimate.job.mean,
+            Err(_) => {
+                // Lower costs may mend a job that takes too long. One that is refused even at the lowest is hopeless.
+                estimate(&scaled(low)?, Runs::within(1))?;
+                f64::MAX
+            }
+        };
         *if time > target { &mut high } else { &mut low } = factor;
         if (time / target - 1.0).abs() < 0.002 || high / low < 1.002 {
             break;

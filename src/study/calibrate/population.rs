@@ -114,8 +114,8 @@ pub(super) fn refined(scenario: &Scenario, history: &History) -> Result<Scenario
         let ours = splits(&trial)?.splits;
         let lengths =
             longest_first(&ours).into_iter().map(|split| ours.length(split as usize)).chain(std::iter::repeat(0));
-        let misfit = real.iter().zip(lengths).map(|(&real, ours)| real.abs_diff(ours)).sum::<u64>()
-            + real[0] * ours.len().abs_diff(real.len()) as u64;
+        let misfit = real.iter().zip(lengths).map(|(&real, ours)| real.abs_diff(ours)).sum::<u64>();
+        let misfit = misfit.saturating_add(real[0].saturating_mul(ours.len().abs_diff(real.len()) as u64));
         if misfit < best.0 {
             best = (misfit, trial);
         }
