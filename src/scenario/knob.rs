@@ -9,6 +9,8 @@ use crate::split::Hive;
 
 /// The dial's key in `--vary`. Under `nline` it counts lines.
 pub(crate) const SPLIT_SIZE: &str = "split_size";
+/// The largest size that a property can hold.
+const LARGEST_SIZE: u64 = i64::MAX as u64;
 
 impl Scenario {
     /// The format whose split properties apply: with `HiveInputFormat`, Hive obeys the old API's.
@@ -35,6 +37,7 @@ impl Scenario {
 
     /// What to set for splits of `size`, including whatever is set now and would stand in the way.
     pub(crate) fn settings_for(&self, size: u64) -> Vec<(Prop, u64)> {
+        let size = size.clamp(1, LARGEST_SIZE);
         let (smallest_block, largest_block) = self.dataset.block_sizes();
         let above = |prop| self.value_of(prop).is_some_and(|value| value > size);
         let unreadable = |prop| self.conf().optional(prop).is_err();
@@ -78,7 +81,7 @@ impl Scenario {
 
     pub(crate) fn with_split_size(&self, size: u64) -> Result<Self> {
         self.edited(|draft| {
-            self.settings_for(size.max(1)).into_iter().for_each(|(prop, value)| draft.conf.put(prop, value));
+            self.settings_for(size).into_iter().for_each(|(prop, value)| draft.conf.put(prop, value));
         })
     }
 
@@ -103,10 +106,10 @@ impl Scenario {
         let dataset = &self.dataset;
         match self.splitter() {
             Format::NLine => dataset.files().map(|file| dataset.size(file) / self.line_length(file)).sum(),
-            Format::Spark => dataset
-                .total()
-                .0
-                .saturating_add(self.value_of(Prop::SparkOpenCost).unwrap_or(0).saturating_mul(dataset.len() as u64)),
+            Format::Spark => {
+                let opening = self.value_of(Prop::SparkOpenCost).unwrap_or(0).saturating_mul(dataset.len() as u64);
+                dataset.total().0.saturating_add(opening).min(LARGEST_SIZE)
+            }
             _ => dataset.total().0,
         }
     }

@@ -91,8 +91,11 @@ impl Tez {
 impl InputFormat for Tez {
     fn split(&self, input: Input) -> Result<Splits> {
         let slots = self.slots();
-        let maps =
-            if self.hive < Release(4, 0) { (slots as f32 * self.waves) as u64 } else { slots * self.waves as u64 };
+        let maps = if self.hive < Release(4, 0) {
+            (slots as f32 * self.waves) as u64
+        } else {
+            slots.saturating_mul(self.waves as u64)
+        };
         let cut = Partitions::of(input.dataset).cut(input, self.piece_min, maps)?;
         let mut pieces = Pieces { input, order: (0..cut.len() as u32).collect(), cut: &cut, hive: self.hive };
         if self.hive >= Release(2, 0) {

@@ -100,7 +100,7 @@ pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
         obstacle: met.is_none().then(|| obstacle(&sizings[chosen])),
         floor,
         queue: as_queue(scenario, tuned)?,
-        sensitivity: sensitivity(&tuned.scenario, Some(tuned.size), &[], Goal::default())?,
+        sensitivity: sensitivity(&tuned.scenario, Some(tuned.size), &[], Goal::default()),
         chosen,
         sizings,
     })
@@ -120,7 +120,8 @@ fn nodes_to_hold(scenario: &Scenario) -> usize {
 
 /// A cluster of `nodes` like today's: racks as full, the same mix of kinds, and the blocks placed afresh.
 fn resized(scenario: &Scenario, nodes: usize) -> Result<Scenario> {
-    let (today, racks) = (scenario.cluster.workers(), scenario.cluster.topology.rack_count());
+    let today = scenario.cluster.workers().max(1);
+    let racks = scenario.cluster.topology.rack_count();
     let in_a_rack = if racks > 1 { today.div_ceil(racks) } else { today.max(20) };
     scenario.edited(|draft| {
         let cluster = &mut draft.spec.cluster;
@@ -249,7 +250,8 @@ fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f6
     let memory =
         Allotment::new(&planned.cluster, planned.conf(), engine, Resources::NONE, Resources { memory: 1, cores: 0 })?
             .memory();
-    let needed = Resources { memory, cores: (total.cores * memory).div_ceil(total.memory) };
+    let cores = (u128::from(total.cores) * u128::from(memory)).div_ceil(total.memory.max(1).into());
+    let needed = Resources { memory, cores: cores as u64 };
     if !today.knows_cluster_size() || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory {
         return Ok((needed, None));
     }

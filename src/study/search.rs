@@ -219,7 +219,8 @@ impl Search<'_> {
     }
 
     fn try_sizes(&mut self, sizes: impl IntoIterator<Item = u64>, runs: Runs) -> Result<()> {
-        let (low, high) = (*self.limits.start(), tidy(*self.limits.end() as f64));
+        let low = *self.limits.start();
+        let high = tidy(*self.limits.end() as f64).max(low);
         let sizes: Vec<_> =
             sizes.into_iter().map(|size| size.clamp(low, high)).filter(|&size| self.seen.insert(size)).collect();
         let scenarios = sizes.iter().map(|&size| self.base.with_split_size(size)).collect::<Result<Vec<_>>>()?;

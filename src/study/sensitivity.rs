@@ -35,37 +35,38 @@ pub(super) fn with_costs(scenario: &Scenario, fixed: f64, processing: f64) -> Re
     })
 }
 
-/// Tries `advised` against `others` and against sizes around its own. `None` if the costs are known.
+/// Tries `advised` against `others` and against sizes around its own. `None` if the costs are known, or if the job
+/// could not run with other costs: the advice stands without this check.
 pub(super) fn sensitivity(
     advised: &Scenario,
     size: Option<u64>,
     others: &[&Scenario],
     goal: Goal,
-) -> Result<Option<Sensitivity>> {
+) -> Option<Sensitivity> {
     if advised.knows_costs() {
-        return Ok(None);
+        return None;
     }
     let smallest = *advised.split_size_limits().start();
     let around =
         size.into_iter().flat_map(|size| [0.25, 0.5, 2.0].map(|factor| tidy(size as f64 * factor).max(smallest)));
-    let mut rivals = around.map(|size| advised.with_split_size(size)).collect::<Result<Vec<_>>>()?;
+    let mut rivals = around.map(|size| advised.with_split_size(size)).collect::<Result<Vec<_>>>().ok()?;
     rivals.extend(others.iter().map(|&other| other.clone()));
 
     // Costs that are all lower or all higher set the range. Costs that lean one way are what can move the best size.
     let (low, high) = (Sensitivity::FACTOR.recip(), Sensitivity::FACTOR);
-    let mut scenarios = vec![with_costs(advised, low, low)?, with_costs(advised, high, high)?];
+    let mut scenarios = vec![with_costs(advised, low, low).ok()?, with_costs(advised, high, high).ok()?];
     for (fixed, processing) in [(low, high), (high, low)] {
         for scenario in [advised].into_iter().chain(&rivals) {
-            scenarios.push(with_costs(scenario, fixed, processing)?);
+            scenarios.push(with_costs(scenario, fixed, processing).ok()?);
         }
     }
     let estimates = estimate_all(&scenarios, Runs::within(100_000));
     let mut regret = 1f64;
     for batch in estimates[2..].chunks(rivals.len() + 1) {
-        let own = goal.score(batch[0].as_ref().map_err(Clone::clone)?);
+        let own = goal.score(batch[0].as_ref().ok()?);
         let allowed = batch.iter().flatten().filter(|estimate| goal.allows(estimate));
         regret = allowed.map(|estimate| own / goal.score(estimate)).fold(regret, f64::max);
     }
-    let total = |index: usize| estimates[index].as_ref().map(super::Estimate::total).map_err(Clone::clone);
-    Ok(Some(Sensitivity { range: (total(0)?, total(1)?), regret }))
+    let total = |index: usize| estimates[index].as_ref().ok().map(super::Estimate::total);
+    Some(Sensitivity { range: (total(0)?, total(1)?), regret })
 }

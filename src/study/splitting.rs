@@ -66,7 +66,7 @@ pub(crate) fn want(scenario: &Scenario, wanted: usize) -> Result<Wish> {
     let spread = (scenario.format() == Format::Spark).then_some((Prop::SparkMinPartitions, wanted as u64));
     let mut base = scenario.clone();
     let mut nearest = Dial::new(&base).nearest(wanted)?;
-    let spread = spread.filter(|_| nearest.1 > wanted + wanted / 10);
+    let spread = spread.filter(|_| nearest.1 > wanted.saturating_add(wanted / 10));
     if let Some((prop, value)) = spread {
         base = base.with(prop.name(), value)?;
         nearest = Dial::new(&base).nearest(wanted)?;

@@ -51,7 +51,7 @@ pub fn tune(scenario: &Scenario, goal: Goal) -> Result<Tuning> {
         .as_ref()
         .is_ok_and(|today| tuning.size.is_some() && today.total() < 2.0 * tuning.estimate.total());
     let size = tuning.size.or(scenario.split_size());
-    tuning.sensitivity = sensitivity(&tuning.scenario, size, today.then_some(scenario).as_slice(), goal)?;
+    tuning.sensitivity = sensitivity(&tuning.scenario, size, today.then_some(scenario).as_slice(), goal);
     Ok(tuning)
 }
 

@@ -46,7 +46,7 @@ fn hosts_cut_off(case: &Case) -> Option<Finding> {
         .filter(|_| scenario.format().engine() == Engine::MapReduce)? as usize;
     let cut: Vec<_> = (0..splits.len()).filter(|&split| splits.hosts(split).len() > kept).collect();
     let bytes: u64 = cut.iter().map(|&split| splits.length(split)).sum();
-    if bytes * 4 < scenario.dataset.total().0 || scenario.dataset.storage != Storage::Hdfs {
+    if bytes.saturating_mul(4) < scenario.dataset.total().0 || scenario.dataset.storage != Storage::Hdfs {
         return None;
     }
     let input = Input::of(&case.splitting.placement);

@@ -47,8 +47,8 @@ impl Case<'_> {
         let by_files = !scenario.merges_files()
             && scenario.format() != Format::NLine
             && self.splits.len() < 2 * scenario.dataset.len();
-        let size = size.next_power_of_two();
-        match by_files && scenario.dataset.total().0 / scenario.dataset.len() as u64 <= size / 2 {
+        let size = power_of_two_from(size);
+        match by_files && scenario.dataset.total().0 / scenario.dataset.len().max(1) as u64 <= size / 2 {
             true if scenario.format().is_hive() => finding
                 .set([(Prop::HiveInputFormat, "org.apache.hadoop.hive.ql.io.CombineHiveInputFormat")])
                 .set([(Prop::MaxSize, size)]),
@@ -61,6 +61,11 @@ impl Case<'_> {
     fn roomy_size(&self) -> u64 {
         (self.scenario.amount() / (2 * self.slots.unwrap_or(128))).max(1)
     }
+}
+
+/// The first power of two that is at least `size`, or else the largest that a property can hold.
+fn power_of_two_from(size: u64) -> u64 {
+    size.min(1 << 62).next_power_of_two()
 }
 
 /// Everything that is worth saying about the scenario's own setting. `splitting` spares making its splits again.

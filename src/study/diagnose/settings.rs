@@ -1,6 +1,6 @@
 //! Settings that do nothing, or not what was meant.
 
-use super::{Case, Check, Finding};
+use super::{Case, Check, Finding, power_of_two_from};
 use crate::cluster::Storage;
 use crate::conf::{Engine, Format, Prop};
 use crate::scenario::Scenario;
@@ -233,12 +233,10 @@ fn combine_without_a_max(case: &Case) -> Option<Finding> {
     let applies = scenario.format() == Format::Combine
         && meant(scenario, Prop::MaxSize).is_none()
         && scenario.conf().positive(Prop::MaxSize) == Ok(None);
-    applies.then(|| {
-        Finding::new(text).set([(
-            Prop::MaxSize,
-            case.roomy_size().next_power_of_two().clamp(block.min(1 << 24), 8 * block.max(1 << 27)),
-        )])
-    })
+    let smallest = block.min(Bytes::mib(16).0);
+    let largest = block.max(Bytes::mib(128).0).saturating_mul(8);
+    let size = power_of_two_from(case.roomy_size()).clamp(smallest, largest);
+    applies.then(|| Finding::new(text).set([(Prop::MaxSize, size)]))
 }
 
 fn max_taken_for_a_ceiling(case: &Case) -> Option<Finding> {
@@ -255,7 +253,7 @@ fn max_taken_for_a_ceiling(case: &Case) -> Option<Finding> {
         counted(splits.len(), "split"),
         Bytes(largest)
     );
-    (over * 5 >= splits.len()).then(|| Finding::new(text).set([(Prop::MaxSize, max / 2)]))
+    (over * 5 >= splits.len()).then(|| Finding::new(text).set([(Prop::MaxSize, (max / 2).max(1))]))
 }
 
 fn decimal_size(case: &Case) -> Option<Finding> {

@@ -80,7 +80,7 @@ fn just_past_a_wave(case: &Case) -> Option<Finding> {
     // Short tasks run last, and cost little in a wave of their own.
     let mut lengths: Vec<_> = (0..case.splits.len()).map(|split| case.splits.length(split)).collect();
     lengths.sort_unstable();
-    if lengths[over as usize - 1] * 3 < lengths[lengths.len() / 2] {
+    if lengths[over as usize - 1].saturating_mul(3) < lengths[lengths.len() / 2] {
         return None;
     }
     let (size, fitted) = Dial::new(scenario).bracket((waves * slots) as usize, 0.01).ok()?[1];
@@ -123,11 +123,12 @@ fn mostly_startup(case: &Case) -> Option<Finding> {
 
 fn empty_tasks(case: &Case) -> Option<Finding> {
     let dataset = &case.scenario.dataset;
-    let group = dataset.kinds().iter().filter_map(|kind| kind.traits.row_group).max()?;
+    let group = dataset.kinds().iter().filter_map(|kind| kind.traits.row_group).max().filter(|group| group.0 > 0)?;
     let reads_nothing = |split: &usize| {
         case.splits.chunks(*split).iter().all(|chunk| dataset.read_for(chunk.file, chunk.range()).is_empty())
     };
-    let empty = (0..case.splits.len()).filter(reads_nothing).count();
+    // An empty file is not the row groups' doing.
+    let empty = (0..case.splits.len()).filter(|&split| case.splits.length(split) > 0).filter(reads_nothing).count();
     let text = format!(
         "{} of {} would read nothing: a row group of {group} goes whole to the task that holds its middle.",
         grouped(empty as u64),
