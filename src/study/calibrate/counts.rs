@@ -15,6 +15,8 @@ const SHORTEST_OPEN: Span = Span::from_micros(50);
 const FASTEST_TASK: f64 = 20e9;
 /// A split describes each of its files by a path and two 8-byte numbers.
 const SHORTEST_DESCRIPTION: u64 = 16;
+/// So few tasks are believed even where a log has lost the line with their time.
+const FEW_TASKS: u32 = 100;
 const MOST_ATTEMPTS_OF_A_TASK: u64 = 100;
 const MOST_CORES: u32 = 65_536;
 pub(super) const LARGEST_CONTAINER_MIB: u64 = 4 << 20;
@@ -49,7 +51,7 @@ fn in_log(history: &History) -> Option<String> {
     let check = |tasks: u32, time: Span, noun: &str| {
         // Speculation runs a task twice at once, at most.
         let longest = history.finish.secs().max(1.0) * (2 * SLACK) as f64 * f64::from(tasks.max(1));
-        let is_too_short = time < SHORTEST_TASK * tasks.into();
+        let is_too_short = tasks > FEW_TASKS && time < SHORTEST_TASK * tasks.into();
         (is_too_short || time.secs() > longest).then(|| {
             let job = Span::from_secs(history.finish.secs());
             format!("{} cannot have taken {time} in all, in a job of {job}", counted(tasks as usize, noun))
