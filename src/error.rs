@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::uri::without_secrets;
+
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,12 +28,12 @@ pub struct Place {
 impl Place {
     /// A whole file, or a flag.
     pub fn new(source: impl fmt::Display) -> Self {
-        Self { source: source.to_string(), line: None }
+        Self { source: without_secrets(&source.to_string()).into_owned(), line: None }
     }
 
     /// One line of a file, counted from 1.
     pub fn line(source: impl fmt::Display, line: u64) -> Self {
-        Self { source: source.to_string(), line: Some(line) }
+        Self { source: without_secrets(&source.to_string()).into_owned(), line: Some(line) }
     }
 }
 

@@ -30,16 +30,16 @@ pub(crate) fn without_secrets(path: &str) -> Cow<'_, str> {
         return Cow::Borrowed(path);
     }
     let mut kept = String::new();
-    let mut rest = path;
+    let mut rest = without_signed_query(path);
     while let Some(login) = first_login(rest) {
         kept.push_str(&rest[..login.start]);
         rest = &rest[login.end..];
     }
     if kept.is_empty() {
-        return Cow::Borrowed(without_signed_query(path));
+        return Cow::Borrowed(rest);
     }
     kept.push_str(rest);
-    Cow::Owned(without_signed_query(&kept).to_owned())
+    Cow::Owned(kept)
 }
 
 /// Where the first `user:password@` is. A list of paths may have several.
@@ -69,7 +69,7 @@ fn login_length(scheme: &str, rest: &str) -> Option<usize> {
         return None;
     }
     // A password may hold an `@` too.
-    let authority_end = rest[first_at..].find(['/', '?']).map_or(rest.len(), |end| first_at + end);
+    let authority_end = rest[first_at..].find('/').map_or(rest.len(), |end| first_at + end);
     let containers = usize::from(AZURE_SCHEMES.contains(&scheme));
     let last_at = rest[..authority_end].rmatch_indices('@').nth(containers).map_or(first_at, |(at, _)| at);
     Some(last_at + 1)

@@ -15,6 +15,7 @@ use rustc_hash::FxHashSet;
 
 use super::source::Source;
 use crate::conf::{Conf, Origin, Prop};
+use crate::uri::without_secrets;
 use crate::{Error, Place, Result};
 
 /// The files of a configuration directory, in the order in which they are loaded.
@@ -107,10 +108,10 @@ pub(crate) fn read_conf(paths: &[PathBuf]) -> Result<Conf> {
     let mut conf = Conf::default();
     for (name, Definition { text, origin }) in &definitions.latest {
         if origin.typed || Prop::named(name).is_none() {
-            conf.set(name, text, origin.clone());
+            conf.set(name, &without_secrets(text), origin.clone());
         } else {
             let text = variables::expand(name, text, &definitions).map_err(|error| error.at(origin.place.clone()))?;
-            conf.set(name, &text, origin.clone());
+            conf.set(name, &without_secrets(&text), origin.clone());
         }
     }
     Ok(conf)

@@ -14,6 +14,7 @@ use crate::history::{Counters, Ending, History, PastAttempt};
 use crate::import::local::files_under;
 use crate::import::source::Source;
 use crate::units::{Span, counted};
+use crate::uri::without_secrets;
 use crate::{Error, Place, Result};
 
 pub(super) fn recognises(head: &str) -> bool {
@@ -103,7 +104,7 @@ pub(super) fn read(files: &[PathBuf]) -> Result<Run> {
 fn conf_of(properties: Option<Properties>, place: &Place) -> Conf {
     let mut conf = Conf::default();
     for (name, text) in properties.iter().flatten() {
-        conf.set(name, text, Origin { place: place.clone(), typed: false });
+        conf.set(name, &without_secrets(text), Origin { place: place.clone(), typed: false });
     }
     conf
 }
