@@ -1,6 +1,8 @@
 //! What a terminal shows around a tool's output, and the words and numbers of its lines.
 
 use crate::Error;
+use crate::units::grouped;
+use crate::uri::without_secrets;
 
 /// Whether a line is a prompt, a log message or the like, rather than output.
 pub(super) fn is_chatter(line: &str) -> bool {
@@ -49,12 +51,14 @@ pub(super) fn has_shape(text: &str, shape: &str) -> bool {
 /// Enough of `text` to know it by, in quotes and safe to print.
 pub(super) fn quoted(text: &str) -> String {
     const SHOWN: usize = 120;
+    let text = without_secrets(text);
     let start: String = text.chars().take(SHOWN).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
     format!("`{start}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
 }
 
-pub(super) fn not_understood(line: &str, form: &str) -> Error {
-    Error::input(format!("{} is not a line of {form}", quoted(line)))
+/// The line is not quoted, since it could be anything, and so hold a password.
+pub(super) fn not_understood(form: &str) -> Error {
+    Error::input(format!("this is not a line of {form}"))
         .remedy("if the output was cut short or mixed with another, save it again; otherwise delete the line")
 }
 
@@ -65,6 +69,31 @@ pub(super) fn check_count(announced: u64, found: u64, things: &str) -> crate::Re
     }
     Err(Error::input(format!("it is cut short: it announces {announced} {things} and holds {found}"))
         .remedy("save the command's whole output, or delete the count if the rest is left out on purpose"))
+}
+
+/// Lines that were skipped for one reason. They may hold passwords, so only their numbers are kept.
+#[derive(Default)]
+pub(super) struct LineTally {
+    count: u64,
+    first: u64,
+}
+
+impl LineTally {
+    pub fn add(&mut self, line: u64) {
+        if self.count == 0 {
+            self.first = line;
+        }
+        self.count += 1;
+    }
+
+    /// `what`, followed by the lines, if there are any.
+    pub fn note(&self, what: &str) -> Option<String> {
+        match self.count {
+            0 => None,
+            1 => Some(format!("{what}: line {}", self.first)),
+            count => Some(format!("{what}: line {} and {} more", self.first, grouped(count - 1))),
+        }
+    }
 }
 
 /// Things of one kind that a note must own up to: how many, and the first.
@@ -87,7 +116,7 @@ impl Tally {
         match self.count {
             0 => None,
             1 => Some(format!("{what}: {}", self.first)),
-            count => Some(format!("{what}: {} and {} more", self.first, crate::units::grouped(count as u64 - 1))),
+            count => Some(format!("{what}: {} and {} more", self.first, grouped(count as u64 - 1))),
         }
     }
 }

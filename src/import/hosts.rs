@@ -71,6 +71,23 @@ pub(super) fn without_port(host: &str) -> Option<&str> {
     port.parse::<u16>().ok().map(|_| host.trim_matches(['[', ']']))
 }
 
+/// The host that a cell of a table names, less any port; `None` if it cannot be one.
+pub(super) fn host_in(cell: &str) -> Option<&str> {
+    if is_address(cell) {
+        return Some(cell);
+    }
+    let host = without_port(cell).unwrap_or(cell);
+    let is_name = host.starts_with(char::is_alphanumeric)
+        && host.contains(char::is_alphabetic)
+        && host.chars().all(|letter| letter.is_alphanumeric() || "-._".contains(letter));
+    (is_name || is_address(host)).then_some(host)
+}
+
+/// A rack's name with the one slash that Hadoop starts it with.
+pub(super) fn rack_path(name: &str) -> String {
+    format!("/{}", name.trim_start_matches('/'))
+}
+
 /// Adds a host, within the limit on nodes.
 pub(super) fn add(topology: &mut Topology, host: &str, rack: &str) -> Result<NodeId> {
     let node = topology.add(host, rack);

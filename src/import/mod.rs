@@ -7,7 +7,9 @@ mod listing;
 mod local;
 mod pipeline;
 mod runs;
+mod settings;
 mod source;
+mod table;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
@@ -20,4 +22,5 @@ pub(crate) use listing::read_listing;
 pub(crate) use local::read_local;
 pub(crate) use runs::read_runs;
 pub(crate) use source::read_text;
+pub(crate) use table::{URL_ENCODED, is_remark};
 pub(crate) use topology::read_topology;

@@ -1,12 +1,21 @@
 //! A scenario as files that run again on their own, wherever the originals have gone.
 
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
 use super::spec::{List, VERSION};
 use super::{Count, Scenario};
+use crate::cluster::{NodeId, Topology};
 use crate::dataset::Inventory;
+use crate::import::{URL_ENCODED, is_remark};
 use crate::{Error, Result};
 
 const INVENTORY: &str = "inventory.csv";
 const TOPOLOGY: &str = "topology.csv";
+/// What is percent-encoded in the names of a row that is marked as [`URL_ENCODED`].
+const ESCAPED_IN_HOST: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'_').remove(b':');
+const ESCAPED_IN_PATH: &AsciiSet = &ESCAPED_IN_HOST.remove(b'/');
 
 impl Scenario {
     /// The name of the saved scenario in an output directory.
@@ -32,17 +41,7 @@ impl Scenario {
                 spec.cluster.storage.or(listed.storage.filter(|storage| *storage != crate::cluster::Storage::Hdfs));
         }
         if let Some((topology, workers)) = self.given.topology() {
-            let hosts = topology
-                .nodes()
-                .take(workers)
-                .map(|node| [topology.host(node), topology.rack_name(topology.rack_of(node))]);
-            let mut table = csv::Writer::from_writer(Vec::new());
-            [["host", "rack"]]
-                .into_iter()
-                .chain(hosts)
-                .try_for_each(|row| table.write_record(row))
-                .map_err(Error::other)?;
-            files.push((TOPOLOGY.into(), table.into_inner().map_err(Error::other)?));
+            files.push((TOPOLOGY.into(), topology_csv(topology, workers).map_err(Error::other)?));
             spec.input.topology = List(vec![TOPOLOGY.into()]);
         }
         let mut table = toml::Table::try_from(&spec).map_err(Error::other)?;
@@ -66,31 +65,74 @@ fn prune(table: &mut toml::Table) {
     });
 }
 
+/// Whether a name reads back as it is, and no spreadsheet would run a part of it as a formula.
+fn is_plain(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_alphanumeric() || "/._".contains(first))
+        && !name.ends_with(char::is_whitespace)
+        && !name.contains(|letter: char| letter.is_control() || matches!(letter, ',' | ';' | '"'))
+        && !is_remark(name)
+}
+
+/// A host and its rack, as they are written.
+struct SavedNode {
+    host: String,
+    rack: String,
+    is_encoded: bool,
+}
+
+impl SavedNode {
+    fn new(topology: &Topology, node: NodeId) -> Self {
+        let host = topology.host(node);
+        let rack = topology.rack_name(topology.rack_of(node));
+        let is_word = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "-._".contains(letter));
+        if is_plain(host) && is_word(host) && rack.split('/').all(is_word) {
+            return Self { host: host.into(), rack: rack.into(), is_encoded: false };
+        }
+        Self {
+            host: utf8_percent_encode(host, ESCAPED_IN_HOST).to_string(),
+            rack: utf8_percent_encode(rack, ESCAPED_IN_PATH).to_string(),
+            is_encoded: true,
+        }
+    }
+}
+
+fn topology_csv(topology: &Topology, workers: usize) -> csv::Result<Vec<u8>> {
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(["host", "rack", URL_ENCODED])?;
+    for node in topology.nodes().take(workers) {
+        let saved = SavedNode::new(topology, node);
+        table.serialize((saved.host, saved.rack, saved.is_encoded.then_some(true)))?;
+    }
+    table.into_inner().map_err(|error| error.into_error().into())
+}
+
 fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
     let topology = &inventory.topology;
-    let replica: Vec<_> = topology
-        .nodes()
-        .map(|node| format!("{}/{}", topology.rack_name(topology.rack_of(node)), topology.host(node)))
-        .collect();
-    let (mut table, mut locations) = (csv::Writer::from_writer(Vec::new()), String::new());
-    table.write_record(["path", "size", "block_size", "locations", "replication"])?;
+    let nodes: Vec<SavedNode> = topology.nodes().map(|node| SavedNode::new(topology, node)).collect();
+    let mut table = csv::Writer::from_writer(Vec::new());
+    let mut locations = String::new();
+    table.write_record(["path", "size", "block_size", "locations", "replication", URL_ENCODED])?;
     for file in 0..inventory.len() {
+        let path = inventory.path(file);
+        let mut is_encoded = !is_plain(path);
         locations.clear();
-        for (block, hosts) in inventory.blocks(file).enumerate() {
+        for (block, replicas) in inventory.blocks(file).enumerate() {
             locations.push_str(if block > 0 { "|" } else { "" });
-            for (index, host) in hosts.iter().enumerate() {
-                locations.extend([if index > 0 { " " } else { "" }, &replica[host.index()]]);
+            for (index, replica) in replicas.iter().enumerate() {
+                let node = &nodes[replica.index()];
+                locations.extend([if index > 0 { " " } else { "" }, &node.rack, "/", &node.host]);
+                is_encoded |= node.is_encoded;
             }
         }
-        let (path, layout) = (inventory.path(file), inventory.layout(file));
-        // A spreadsheet would run a relative path that starts like a formula.
-        let rooted = path.starts_with(['=', '+', '-', '@', '\t', '\r']).then(|| format!("/{path}"));
+        let path: Cow<str> = if is_encoded { utf8_percent_encode(path, ESCAPED_IN_PATH).into() } else { path.into() };
+        let layout = inventory.layout(file);
         table.serialize((
-            rooted.as_deref().unwrap_or(path),
+            path,
             inventory.size(file),
             layout.block_size,
             &locations,
             layout.replication,
+            is_encoded.then_some(true),
         ))?;
     }
     table.into_inner().map_err(|error| error.into_error().into())

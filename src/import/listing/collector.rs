@@ -7,32 +7,36 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::replicas::Replicas;
 use super::size::Size;
+use super::unlisted::Unlisted;
 use super::{LIST_FILES, Listing};
 use crate::cluster::{Storage, Topology};
 use crate::dataset::{Inventory, Layout};
 use crate::import::console::{Tally, quoted};
 use crate::import::source::Source;
+use crate::uri::without_secrets;
 use crate::{Error, Result};
 
 pub(super) struct Collector {
+    /// The name of the form, for messages.
+    pub form: &'static str,
     pub inventory: Inventory,
     pub replicas: Replicas,
     pub notes: Vec<String>,
-    /// Directories whose files the listing does not show.
-    pub unlisted: Tally,
-    /// The command that would show them.
+    pub unlisted: Unlisted,
+    /// The command that would show every file.
     pub full_listing: &'static str,
     rounded: bool,
     markers: Tally,
 }
 
 impl Collector {
-    pub fn new(cluster: Option<&Topology>) -> Self {
+    pub fn new(form: &'static str, cluster: Option<&Topology>) -> Self {
         Self {
+            form,
             inventory: Inventory::default(),
             replicas: Replicas::new(cluster),
             notes: Vec::new(),
-            unlisted: Tally::default(),
+            unlisted: Unlisted::default(),
             full_listing: LIST_FILES,
             rounded: false,
             markers: Tally::default(),
@@ -41,6 +45,7 @@ impl Collector {
 
     /// Adds a file, unless it only marks a directory. Says whether it did.
     pub fn file(&mut self, path: &str, size: Size, layout: Layout) -> Result<bool> {
+        let path = &*without_secrets(path);
         if size.bytes == 0 && (path.ends_with('/') || path.ends_with("_$folder$")) {
             self.markers.add(path);
             return Ok(false);
@@ -48,6 +53,18 @@ impl Collector {
         self.rounded |= size.rounded;
         self.inventory.push(path, size.bytes, layout)?;
         Ok(true)
+    }
+
+    /// Puts `prefix` before every path so far, for a form that shows only later where its first files are.
+    pub fn prefix_paths(&mut self, prefix: &str) -> Result<()> {
+        let bare = std::mem::take(&mut self.inventory);
+        self.inventory.storage = bare.storage;
+        for file in 0..bare.len() {
+            let path = format!("{prefix}{}", bare.path(file));
+            self.inventory.push(&without_secrets(&path), bare.size(file), bare.layout(file))?;
+            bare.blocks(file).try_for_each(|nodes| self.inventory.push_block(nodes.iter().copied()))?;
+        }
+        Ok(())
     }
 
     /// The storage that the first path names.
@@ -76,16 +93,18 @@ impl Collector {
         }
     }
 
-    pub fn finish(mut self, form: &'static str) -> Result<Listing> {
+    pub fn finish(mut self) -> Result<Listing> {
+        self.unlisted.check().map_err(|error| error.remedy(self.full_listing))?;
         if self.inventory.len() == 0 {
-            let only = if self.unlisted.count > 0 { ", only directories" } else { "" };
-            return Err(Error::input(format!("the listing has no files{only}")).remedy(self.full_listing));
+            return Err(Error::input("the listing has no files").remedy(self.full_listing));
         }
         if let Some(path) = duplicate(&self.inventory) {
             return Err(Error::input(format!("{} is listed twice", quoted(path)))
                 .remedy("list each file once, and by its full path"));
         }
-        let (storage, mut garbled, mut elsewhere) = (self.named_storage(), Tally::default(), Tally::default());
+        let storage = self.named_storage();
+        let mut garbled = Tally::default();
+        let mut elsewhere = Tally::default();
         for path in paths(&self.inventory) {
             if !path.is_ascii() && path.contains(char::REPLACEMENT_CHARACTER) {
                 garbled.add(path);
@@ -96,7 +115,6 @@ impl Collector {
         }
         let notes = [
             self.rounded.then(|| "sizes are rounded, so splits are approximate; list in bytes for exact ones".into()),
-            self.unlisted.note(&format!("the files in some directories are not shown ({})", self.full_listing)),
             self.markers.note("directory markers are skipped"),
             garbled.note("some letters are lost, since the listing is not in UTF-8"),
             elsewhere.note("files on another kind of storage are treated as the first file is"),
@@ -104,7 +122,7 @@ impl Collector {
         self.notes.extend(notes.into_iter().flatten());
         self.inventory.storage = storage.or(self.inventory.storage);
         self.inventory.topology = self.replicas.finish(&mut self.notes)?;
-        Ok(Listing { inventory: self.inventory, form, notes: self.notes })
+        Ok(Listing { inventory: self.inventory, form: self.form, notes: self.notes })
     }
 }
 

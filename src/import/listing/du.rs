@@ -25,7 +25,7 @@ pub(super) fn is_count(line: &str) -> bool {
         || Size::leading(line).is_some_and(|(_, rest)| matches!(entry(rest), Some((_, Some(_), _))))
 }
 
-fn is_named_as_a_file(path: &str) -> bool {
+pub(super) fn is_named_as_a_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let by_hive = name.split_once('_').is_some_and(|(task, _)| task.len() == 6 && task.parse::<u32>().is_ok());
     name.contains('.') && !name.ends_with(".db") || name.starts_with("part-") || name.starts_with('_') || by_hive
@@ -47,7 +47,7 @@ fn totals(sign: &str) -> Error {
 
 fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut doubtful = Tally::default();
-    read_lines(source, files, FORM.name, |line, files| {
+    read_lines(source, files, |line, files| {
         let Some((size, space, path)) = entry(line) else { return Ok(word(line).0 == "SIZE") };
         if path.ends_with('/') {
             return Err(totals(&format!("{} is one", quoted(path))));

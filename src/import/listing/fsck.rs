@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::lines::read_lines;
+use super::replicas::Spelling;
 use super::size::Size;
 use super::{Collector, Form};
 use crate::cluster::{NodeId, Storage};
@@ -111,7 +112,7 @@ impl Fsck {
             let Some(list) = list.strip_suffix(']') else { return Ok(false) };
             for replica in list.split(", ").filter(|replica| !replica.is_empty()) {
                 let Some(replica) = location(replica) else { return Ok(false) };
-                files.replicas.add_to(&mut nodes, replica)?;
+                files.replicas.add_to(&mut nodes, replica, Spelling::Plain)?;
             }
             self.located = true;
         }
@@ -188,7 +189,7 @@ fn location(replica: &str) -> Option<&str> {
 fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut fsck = Fsck::default();
     files.full_listing = COMMAND;
-    read_lines(source, files, FORM.name, |line, files| fsck.line(line, files))?;
+    read_lines(source, files, |line, files| fsck.line(line, files))?;
     if !fsck.in_summary {
         return Err(Error::input("it is cut short: fsck's closing summary is missing").remedy(COMMAND));
     }

@@ -2,28 +2,29 @@
 
 use super::Collector;
 use crate::Result;
-use crate::import::console::{Tally, is_chatter, not_understood};
+use crate::import::console::{LineTally, is_chatter, not_understood};
 use crate::import::source::Source;
 
-/// Hands each line to `take`, which says whether it is a line of `form`.
+/// Hands each line to `take`, which says whether it is a line of this form.
 pub(super) fn read_lines(
     source: &mut Source,
     files: &mut Collector,
-    form: &str,
     mut take: impl FnMut(&str, &mut Collector) -> Result<bool>,
 ) -> Result<()> {
     const COMPLAINTS: [&str; 5] = ["ls: ", "du: ", "fsck: ", "CommandException: ", "An error occurred"];
-    let (mut started, mut preamble, mut complaints) = (false, Tally::default(), Tally::default());
-    source.each_line(|line, _| {
+    let mut started = false;
+    let mut preamble = LineTally::default();
+    let mut complaints = LineTally::default();
+    source.each_line(|line, number| {
         if take(line, files)? {
             started = true;
         } else if COMPLAINTS.iter().any(|opening| line.starts_with(opening)) {
-            complaints.add(line);
+            complaints.add(number);
         } else if !is_chatter(line) {
             if started {
-                return Err(not_understood(line, form));
+                return Err(not_understood(files.form));
             }
-            preamble.add(line);
+            preamble.add(number);
         }
         Ok(())
     })?;

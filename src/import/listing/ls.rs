@@ -2,6 +2,7 @@
 
 use super::lines::read_lines;
 use super::size::Size;
+use super::unlisted::Unlisted;
 use super::{Collector, Form};
 use crate::Result;
 use crate::cluster::Storage;
@@ -50,20 +51,49 @@ fn found(line: &str) -> Option<u32> {
     line.strip_prefix("Found ")?.trim_end_matches('s').strip_suffix(" item")?.parse().ok()
 }
 
-fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
-    let (mut announced, mut entries, mut striped) = (0, 0, Tally::default());
-    let (mut last_directory, mut recursive) = (None::<String>, false);
-    read_lines(source, files, FORM.name, |line, files| {
-        let Some(entry) = Entry::of(line) else {
-            return Ok(found(line).inspect(|&count| announced += u64::from(count)).is_some());
-        };
-        entries += 1;
-        if let Some(directory) = last_directory.take() {
-            recursive |= entry.path.strip_prefix(&directory).is_some_and(|rest| rest.starts_with('/'));
+/// The directories of a listing, and whether the command went into them.
+#[derive(Default)]
+struct Descent {
+    /// The directory on the line before, whose first entry `-R` would print next.
+    last_directory: Option<String>,
+    is_recursive: bool,
+    directories: Tally,
+}
+
+impl Descent {
+    fn add(&mut self, entry: &Entry) {
+        if let Some(directory) = self.last_directory.take() {
+            self.is_recursive |= entry.path.strip_prefix(&directory).is_some_and(|rest| rest.starts_with('/'));
         }
         if entry.is_directory {
-            files.unlisted.add(entry.path);
-            last_directory = Some(entry.path.to_owned());
+            self.directories.add(entry.path);
+            self.last_directory = Some(entry.path.to_owned());
+        }
+    }
+}
+
+fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
+    let mut announced = 0;
+    let mut entries = 0;
+    let mut striped = Tally::default();
+    let mut descent = Descent::default();
+    read_lines(source, files, |line, files| {
+        let Some(entry) = Entry::of(line) else {
+            let Some(count) = found(line) else { return Ok(false) };
+            announced += u64::from(count);
+            descent.last_directory = None;
+            return Ok(true);
+        };
+        entries += 1;
+        descent.add(&entry);
+        // Only without `-R` does the command announce a count.
+        if announced > 0 {
+            files.unlisted.enter_parent_of(entry.path);
+            if entry.is_directory {
+                files.unlisted.add(entry.path);
+            }
+        }
+        if entry.is_directory {
             return Ok(true);
         }
         if entry.is_striped {
@@ -79,8 +109,10 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         Ok(true)
     })?;
     check_count(announced, entries, "items")?;
-    if recursive {
-        files.unlisted = Tally::default();
+    if descent.is_recursive {
+        files.unlisted = Unlisted::default();
+    } else if announced == 0 {
+        files.notes.extend(descent.directories.note("directories are taken as empty, as they are if `-R` was given"));
     }
     files.notes.extend(striped.note("erasure-coded files are taken as replicated"));
     files.note_open_end(source);

@@ -1,5 +1,6 @@
 //! `hdfs oiv -p XML`: a NameNode's inodes, and then the tree that they form. What only snapshots hold is not in it.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::collector::hdfs_order;
@@ -46,6 +47,23 @@ fn damaged(how: &str) -> Error {
     Error::input(format!("the image is damaged: {how}")).remedy("run `hdfs oiv -p XML` again")
 }
 
+/// oiv writes a backslash, and any letter that XML forbids, as four hexadecimal digits: `\005c;`.
+fn unescaped(name: &str) -> Cow<'_, str> {
+    let Some((start, rest)) = name.split_once('\\') else { return name.into() };
+    let mut plain = start.to_owned();
+    for piece in rest.split('\\') {
+        let escape = piece.split_once(';').filter(|(digits, _)| digits.len() == 4);
+        match escape.and_then(|(digits, after)| Some((u32::from_str_radix(digits, 16).ok()?, after))) {
+            Some((code, after)) => {
+                plain.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+                plain.push_str(after);
+            }
+            None => plain.extend(["\\", piece]),
+        }
+    }
+    plain.into()
+}
+
 impl Image {
     fn parse(source: &mut Source) -> Result<Self> {
         let (mut image, mut section, mut inode, mut parent) = (Self::default(), String::new(), Inode::default(), 0);
@@ -64,7 +82,7 @@ impl Image {
                 ("INodeSection", 3, "inode") => image.inodes.push(std::mem::take(&mut inode)),
                 ("INodeSection", 4, "id") => inode.id = number()?,
                 ("INodeSection", 4, "type") => inode.is_file = text == "FILE",
-                ("INodeSection", 4, "name") => inode.name = image.keep_name(text)?,
+                ("INodeSection", 4, "name") => inode.name = image.keep_name(&unescaped(text))?,
                 ("INodeSection", 4, "replication") => inode.replication = number()?.try_into().unwrap_or(0),
                 // Hadoop 2.6 spells it so.
                 ("INodeSection", 4, "preferredBlockSize" | "perferredBlockSize") => inode.block_size = number()?,

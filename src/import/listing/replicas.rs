@@ -5,7 +5,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::cluster::{NodeId, Topology};
 use crate::import::console::{Tally, quoted};
 use crate::import::hosts::{self, Names, canonical, is_address};
+use crate::import::table::url_decoded;
 use crate::{Error, Result};
+
+/// How the names of racks and hosts are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    Plain,
+    UrlEncoded,
+}
 
 pub(super) struct Replicas {
     topology: Topology,
@@ -27,10 +35,10 @@ impl Replicas {
     }
 
     /// Adds the node of `host` or `/rack/host` to `block`, unless it is there.
-    pub fn add_to(&mut self, block: &mut Vec<NodeId>, replica: &str) -> Result<()> {
+    pub fn add_to(&mut self, block: &mut Vec<NodeId>, replica: &str, spelling: Spelling) -> Result<()> {
         let node = match self.seen.get(replica) {
             Some(&node) => node,
-            None => self.first_mention(replica)?,
+            None => self.first_mention(replica, spelling)?,
         };
         if !block.contains(&node) {
             block.push(node);
@@ -38,13 +46,15 @@ impl Replicas {
         Ok(())
     }
 
-    fn first_mention(&mut self, replica: &str) -> Result<NodeId> {
+    fn first_mention(&mut self, replica: &str, spelling: Spelling) -> Result<NodeId> {
         let (rack, host) = replica.rsplit_once('/').unwrap_or(("", replica));
         if host.is_empty() || host.contains([',', ';', '"']) {
             return Err(Error::input(format!("{} is not a replica", quoted(replica)))
                 .remedy("write each as /rack/host, with a space between replicas and | between blocks"));
         }
-        let rack = (!rack.is_empty()).then(|| format!("/{}", rack.trim_start_matches('/')));
+        let decoded = |name| if spelling == Spelling::UrlEncoded { url_decoded(name) } else { name.into() };
+        let host = &*decoded(host);
+        let rack = (!rack.is_empty()).then(|| hosts::rack_path(&decoded(rack)));
         let node = match self.in_cluster(host)? {
             Some(node) => node,
             None => hosts::add(&mut self.topology, host, rack.as_deref().unwrap_or(Topology::DEFAULT_RACK))?,

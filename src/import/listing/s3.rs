@@ -12,9 +12,30 @@ use crate::import::source::Source;
 pub(super) const FORM: Form =
     Form { name: "aws s3 ls", recognises: |line| object(line).is_some() || prefix(line).is_some(), read };
 
+/// The size is aligned to the right of so many columns, and then comes one space.
+const SIZE_WIDTH: usize = 10;
+
 fn object(line: &str) -> Option<(Size, &str)> {
     let (stamp, rest) = line.split_at_checked(20)?;
-    has_shape(stamp, "9999-99-99 99:99:99 ").then(|| Size::leading(rest.trim_start()))?
+    if !has_shape(stamp, "9999-99-99 99:99:99 ") {
+        return None;
+    }
+    let text = rest.trim_start();
+    let (number, after_number) = word(text);
+    let (unit, _) = word(after_number);
+    let number_end = rest.len() - text.len() + number.len();
+    let unit_end = rest.len() - after_number.len() + unit.len();
+    // A key may start with a word such as `G` or `Bytes`, so a unit is known by its place or by the decimal before it.
+    let has_unit = match unit {
+        "Byte" | "Bytes" => number_end < SIZE_WIDTH,
+        "KiB" | "MiB" | "GiB" | "TiB" | "PiB" => number.contains('.') || unit_end == SIZE_WIDTH,
+        _ => false,
+    };
+    if has_unit {
+        return Size::leading(text);
+    }
+    let key = if number_end == SIZE_WIDTH { rest.get(SIZE_WIDTH + 1..).unwrap_or("") } else { after_number };
+    Some((Size::exact(number.parse().ok()?), key))
 }
 
 fn prefix(line: &str) -> Option<&str> {
@@ -24,8 +45,9 @@ fn prefix(line: &str) -> Option<&str> {
 fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     files.inventory.storage = Some(Storage::S3);
     files.full_listing = "list every object: `aws s3 ls --recursive URI`";
-    let (mut announced, mut objects) = (0, 0);
-    read_lines(source, files, FORM.name, |line, files| {
+    let mut announced = 0;
+    let mut objects = 0;
+    read_lines(source, files, |line, files| {
         if let Some((size, key)) = object(line) {
             objects += 1;
             // The marker of the listed prefix itself has no name.

@@ -30,6 +30,25 @@ impl Size {
         }
     }
 
+    /// One word: `730`, `730B`, `4.0K` or `300.00MiB`.
+    pub fn joined(text: &str) -> Option<Self> {
+        let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
+        match &text.as_bytes()[number.len()..] {
+            b"" | b"B" => number.parse().ok().or_else(|| whole_number(number, ' ')).map(Self::exact),
+            [prefix] | [prefix, b'B'] | [prefix, b'i', b'B'] if b"kKMGTP".contains(prefix) => {
+                let Bytes(bytes) = text.replace(',', ".").parse().ok()?;
+                Some(Self { bytes, rounded: true })
+            }
+            _ => None,
+        }
+    }
+
+    /// As [`Self::leading`], or with no space before the unit, as `gcloud` prints it.
+    pub fn leading_or_joined(text: &str) -> Option<(Self, &str)> {
+        let (first, rest) = word(text);
+        Self::leading(text).or_else(|| Some((Self::joined(first)?, rest)))
+    }
+
     /// A cell of a table whose numbers would have this decimal mark.
     pub fn in_cell(cell: &str, decimal_mark: char) -> Result<Self> {
         if let Some(bytes) = cell.parse().ok().or_else(|| whole_number(cell, decimal_mark)) {
@@ -41,10 +60,19 @@ impl Size {
         }
         match cell.parse() {
             Ok(Bytes(bytes)) if cell.ends_with(char::is_alphabetic) => Ok(Self { bytes, rounded: cell.contains('.') }),
-            _ => Err(Error::input(format!("{} is not clearly a whole number of bytes", quoted(cell)))
+            _ => Err(Error::input(format!("{} is not clearly a whole number of bytes", shown(cell)))
                 .remedy("write it in plain digits, such as 1048576")),
         }
     }
+}
+
+/// A cell that is not much like a number may belong to a pasted line, and so hold a password.
+fn shown(cell: &str) -> String {
+    const LONGEST_UNIT: usize = "bytes".len();
+    let is_numeric = cell.contains(|letter: char| letter.is_ascii_digit())
+        && !cell.starts_with(char::is_alphabetic)
+        && cell.matches(char::is_alphabetic).count() <= LONGEST_UNIT;
+    if is_numeric { quoted(cell) } else { "a cell".into() }
 }
 
 /// Digits in groups of three, perhaps with `.0` or `.00` after them.

@@ -116,17 +116,184 @@ fn totals_and_bare_paths_are_refused_with_the_command_to_run() {
 }
 
 #[test]
-fn directories_that_are_not_entered_are_noted() {
-    for (name, files, words) in [("ls-uri.txt", 15, "city=北京"), ("du-files.txt", 16, "named as directories")] {
-        let listing = sample(name).unwrap();
-        assert_eq!(listing.inventory.len(), files);
-        assert_noted(&listing.notes, words);
-    }
+fn names_that_may_be_directories_are_noted() {
+    let listing = sample("du-files.txt").unwrap();
+    assert_eq!(listing.inventory.len(), 16);
+    assert_noted(&listing.notes, "named as directories");
     assert_eq!(sample("ls-R.txt").unwrap().notes, [""; 0]);
 }
 
+#[track_caller]
+fn assert_lists(text: &str, storage: Option<Storage>, files: &[(&str, u64)]) {
+    let listed = typed(text).unwrap().inventory;
+    assert_eq!(sizes(&listed), files, "{text}");
+    assert_eq!(listed.storage, storage, "{text}");
+}
+
+const HDFS_DIRECTORY: &str = "drwxr-xr-x   - etl data 0 2026-01-01 10:00 /t/day=1\n";
+const HDFS_FILE: &str = "-rw-r--r--   3 etl data 5 2026-01-01 10:00 /t/a\n";
+
+#[test]
+fn a_listing_that_did_not_descend_is_refused() {
+    assert_refused(sample("ls-uri.txt"), "city=北京");
+    for (text, flag) in [
+        (format!("Found 2 items\n{HDFS_DIRECTORY}{HDFS_FILE}"), "-R"),
+        (format!("   PRE old/\n{S3}"), "--recursive"),
+        (format!("{GCS}    gs://b/logs/old/\n"), "--recursive"),
+        ("5  gs://b/t/a.txt\n700  gs://b/t/old/\n".into(), "--recursive"),
+        ("total 8\ndrwxr-xr-x 2 etl data 4096 Mar  1 10:00 old\n-rw-r--r-- 1 etl data 5 Mar  1 10:00 a\n".into(), "-R"),
+    ] {
+        assert_refused(typed(&text), "not recursive");
+        assert_refused(typed(&text), flag);
+    }
+    assert_refused(typed("700  gs://b/t\n"), "only the total");
+}
+
+#[test]
+fn empty_and_hidden_directories_need_no_descent() {
+    assert_lists(&format!("{HDFS_DIRECTORY}{HDFS_FILE}"), None, &[("/t/a", 5)]);
+    let hidden = HDFS_DIRECTORY.replace("day=1", "_temporary");
+    assert_lists(&format!("Found 2 items\n{hidden}{HDFS_FILE}"), None, &[("/t/a", 5)]);
+}
+
+const GNU_LS: &str = "t:
+total 8
+drwxr-xr-x. 4 etl data 4096 Mar  1 10:00 .
+-rw-r--r--. 1 1000   20   12 Mar  1  2024 'b c.csv'
+drwxr-xr-x. 2 etl data 4096 Mar  1 10:00 empty
+lrwxrwxrwx. 1 etl data    7 Mar  1 10:00 latest -> b c.csv
+drwxr-xr-x. 2 etl data 4096 Mar  1 10:00 old
+
+t/empty:
+total 0
+
+t/old:
+total 4.0K
+-rw-r--r--. 1 etl domain users 1.5K Mar  1 10:00 a:
+";
+const BSD_LS: &str = "total 8
+-rw-r--r--@ 1 etl  staff    12B  1 Mar 10:00 b c.csv
+drwxr-xr-x  3 etl  staff    96B  1 Mar 10:00 old
+
+t//old:
+total 8
+-rw-r--r--  1 etl  staff   1.5K  1 Mar  2024 a:
+";
+
+#[test]
+fn ls_of_gnu_and_bsd_gives_whole_paths() {
+    for text in [GNU_LS, BSD_LS] {
+        assert_lists(text, Some(Storage::Local), &[("t/b c.csv", 12), ("t/old/a:", 1536)]);
+    }
+    assert_noted(&typed(GNU_LS).unwrap().notes, "`t/latest`");
+    for time in [
+        "2026-05-01 10:00",
+        "2026-05-01 10:00:00.000000000 +0200",
+        "05-01 10:00",
+        "2024-05-01 ",
+        "May  1 10:00:00 2026",
+        " 1. Mär 10:00",
+        " 5月  1 10:00",
+    ] {
+        let line = format!("-rw-r--r-- 1 etl data 300 {time} 2026 report.csv\n");
+        assert_lists(&line, Some(Storage::Local), &[("2026 report.csv", 300)]);
+    }
+}
+
+#[test]
+fn the_sizes_of_gsutil_and_gcloud_are_read_without_their_totals() {
+    for text in [
+        "1536  gs://b/t/a b\n0  gs://b/t/empty/\n1536  gs://b/t/\n1536  total\n",
+        "1.5 KiB  gs://b/t/a b\n1.5 KiB  gs://b/t/\n",
+        "1.50kiB  gs://b/t/a b\n1.50kiB  gs://b/t/\n",
+        "  0B  2026-05-01T10:00:00Z  gs://b/t/\n 1.50kiB  2026-05-01T10:00:00Z  gs://b/t/a b\n",
+    ] {
+        assert_lists(text, Some(Storage::Gcs), &[("gs://b/t/a b", 1536)]);
+    }
+    assert_refused(typed("5  2026-05-01T10:00:00Z  gs://b/a#17  metageneration=1\n"), "every version");
+}
+
+#[test]
+fn the_first_word_of_a_key_is_no_unit() {
+    for key in ["G 2026 report.csv", "GiB a", "Bytes a", "B", " a"] {
+        assert_lists(&format!("2026-05-01 10:00:00        500 {key}\n"), Some(Storage::S3), &[(key, 500)]);
+    }
+}
+
+const S3_VERSIONS: &str = r##""b","t/dt%3D1/a+b%2B","v3","true","false","500","2026-05-01T10:00:00.000Z"
+"b","t/dt%3D1/a+b%2B","v2","false","false","700","2026-05-01T10:00:00.000Z"
+"b","t/gone","v1","true","true","","2026-05-01T10:00:00.000Z"
+"b","total","","true","false","9","2026-05-01T10:00:00.000Z"
+"##;
+
+#[test]
+fn an_s3_inventory_gives_current_objects_with_or_without_its_header() {
+    for header in ["", "Bucket, Key, VersionId, IsLatest, IsDeleteMarker, Size, LastModifiedDate\n"] {
+        assert_lists(&format!("{header}{S3_VERSIONS}"), Some(Storage::S3), &[("t/dt=1/a b+", 500), ("total", 9)]);
+    }
+    let two_buckets = "\"one\",\"a\",\"3\"\n\"two\",\"a\",\"4\"\n";
+    assert_lists(two_buckets, Some(Storage::S3), &[("s3://one/a", 3), ("s3://two/a", 4)]);
+    assert_refused(typed(&two_buckets.replace("two", "ONE")), "line 2: no bucket");
+}
+
+#[test]
+fn inventories_of_gcs_and_azure_give_live_objects() {
+    let gcs = "project,bucket,name,location,size,timeDeleted\n1,b,t/a%20,US,300,\n1,b,t/b,US,5,2026-05-01T10:00:00Z\n";
+    assert_lists(gcs, Some(Storage::Gcs), &[("t/a%20", 300)]);
+    assert!(!typed(gcs).unwrap().inventory.is_located());
+    let azure = "Name,Content-Length,hdi_isfolder,Snapshot,VersionId,IsCurrentVersion,Deleted
+c/t,0,true,,,,
+c/t/a,300,,,v2,true,
+c/t/a,1,,,v1,,
+c/t/a,2,,2026-05-01T10:00:00Z,,,
+c/t/b,3,,,,,true
+c/t/c,40,false,,,,false
+";
+    assert_lists(azure, Some(Storage::Azure), &[("c/t/a", 300), ("c/t/c", 40)]);
+}
+
+#[test]
+fn a_table_s_export_gives_its_data_files() {
+    let iceberg = "content,file_path,file_size_in_bytes\n0,s3://b/t/a,300\n1,s3://b/t/deletes,5\n";
+    assert_lists(iceberg, Some(Storage::S3), &[("s3://b/t/a", 300)]);
+    assert_noted(&typed(iceberg).unwrap().notes, "delete files");
+    assert_lists("path,size,dataChange\nd=a%20b/c,300,true\n", None, &[("d=a b/c", 300)]);
+    assert_lists("+--+--+\n|path|size_bytes|\n+--+--+\n|a   |300 |\n+--+--+\n", None, &[("a", 300)]);
+    assert_refused(typed("add.path,add.size,remove.path\na,300,\n,,a\n"), "removed later");
+}
+
+#[test]
+fn the_escapes_of_oiv_are_decoded() {
+    for (name, plain, escaped, decoded) in [
+        ("oiv.xml", "<name>README<", "<name>a\\005c;0041;\\0001;<", "/data/logs/a\\0041;\u{1}"),
+        ("oiv.tsv", "/data/logs/README", "\"/data/logs/a%x0Ab \"", "/data/logs/a\nb "),
+    ] {
+        let text = String::from_utf8(fixture_bytes(&format!("listings/{name}"))).unwrap();
+        let files = typed(&text.replace(plain, escaped)).unwrap().inventory;
+        assert!(sizes(&files).contains(&(decoded, 730)), "{name}");
+    }
+}
+
+#[test]
+fn an_unclosed_quote_stops_at_the_limit_of_a_row() {
+    let text = format!("path,size\n\"/a,1\n{}", format!("/{},1\n", "b".repeat(1 << 10)).repeat(1 << 16));
+    assert_refused(typed(&text), "line 2: the row is past the limit");
+}
+
+#[test]
+fn the_place_of_the_data_is_answered_with_the_command_that_lists_it() {
+    for (place, command) in [
+        ("s3a://KEY:SECRET@b/t", "`aws s3 ls --recursive s3://b/t "),
+        ("gs://b/t", "`gsutil ls -l -r gs://b/t "),
+        ("hdfs:///t", "`hdfs dfs -ls -R hdfs:///t "),
+        (".", "`ls -lRL . "),
+    ] {
+        assert_refused(read_listing(Path::new(place), None), command);
+    }
+    assert_refused(typed("2026/05/01 10:00:00  300  a.csv\n"), "echo path,size;");
+}
+
 const S3: &str = "$ aws s3 ls --summarize s3://b/logs/
-                           PRE old/
 2026-01-01 10:00:00          0
 2026-01-01 10:00:00          0 new_$folder$
 2026-01-01 10:00:00    1.5 KiB a b.gz
@@ -157,7 +324,6 @@ fn object_stores_are_recognised() {
         let listed = typed(text).unwrap().inventory;
         assert_eq!((sizes(&listed), listed.storage, listed.layout(0)), (files, Some(storage), Default::default()));
     }
-    assert_noted(&typed(S3).unwrap().notes, "`old/`");
 }
 
 #[test]
@@ -170,7 +336,7 @@ fn nothing_is_dropped_silently() {
     assert_refused(typed(&format!("{LS}-rw-rw-rw-   1       15")), "line 6");
     assert_refused(typed(&LS.replace("logs/b", "logs/a")), "listed twice");
     assert_noted(&typed(LS.trim_end()).unwrap().notes, "cut short");
-    assert_noted(&typed(&format!("{LS}ls: Permission denied\n")).unwrap().notes, "Permission denied");
+    assert_noted(&typed(&format!("{LS}ls: Permission denied\n")).unwrap().notes, "reported errors: line 6");
 }
 
 #[test]
@@ -224,7 +390,7 @@ fn hosts_are_matched_to_the_cluster_or_added() {
 fn damaged_listings_never_panic() {
     let samples = ["inventory.csv", "ls-R-h.txt", "du-files.txt", "fsck-open.txt", "oiv.tsv", "oiv.xml"];
     let samples = samples.map(|name| fixture_bytes(&format!("listings/{name}")));
-    for sound in samples.into_iter().chain([S3, GCS, LS, OLD_FSCK].map(Vec::from)) {
+    for sound in samples.into_iter().chain([S3, GCS, LS, OLD_FSCK, GNU_LS, BSD_LS, S3_VERSIONS].map(Vec::from)) {
         assert_survives_damage(&sound, |paths| read_listing(&paths[0], None).map(drop));
     }
 }

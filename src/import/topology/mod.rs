@@ -8,7 +8,9 @@ use super::source::Source;
 use crate::cluster::{NodeId, Topology};
 use crate::{Error, Place, Result};
 
+mod bare;
 mod forms;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -27,6 +29,8 @@ struct Mention {
     names: Vec<String>,
     rack: Option<String>,
     in_service: Option<bool>,
+    /// Whether it is from a table that we saved, whose hosts are all distinct however alike their names are.
+    is_saved: bool,
 }
 
 impl Mention {
@@ -36,6 +40,7 @@ impl Mention {
 
     fn absorb(&mut self, other: Self) -> Result<()> {
         self.names.extend(other.names);
+        self.is_saved |= other.is_saved;
         // A host that was restarted is listed both as gone and as running.
         self.in_service = self.in_service.max(other.in_service);
         match (&self.rack, other.rack.filter(|rack| rack != Topology::DEFAULT_RACK)) {
@@ -49,25 +54,30 @@ impl Mention {
 
 /// Merges the listings of one cluster.
 pub(crate) fn read_topology(paths: &[PathBuf]) -> Result<Hosts> {
-    let (mut mentions, mut form) = (Vec::new(), None);
+    let mut mentions = Vec::new();
+    let mut notes = Vec::new();
+    let mut form = None;
     for path in paths {
         let mut source = Source::open(path)?;
-        let this = forms::read(&mut source, &mut mentions).map_err(|error| error.at(Place::new(&source.name)))?;
+        let this =
+            forms::read(&mut source, &mut mentions, &mut notes).map_err(|error| error.at(Place::new(&source.name)))?;
         form = Some(if form.is_none_or(|form| form == this) { this } else { "several host listings" });
     }
     let everywhere = Place::new(paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", "));
-    let (topology, notes) = merged(mentions).and_then(build).map_err(|error| error.at(everywhere))?;
+    let topology = merged(mentions).and_then(|hosts| build(hosts, &mut notes)).map_err(|error| error.at(everywhere))?;
     Ok(Hosts { topology, form: form.unwrap_or_default(), notes })
 }
 
 /// One mention for each host.
 fn merged(mut mentions: Vec<Mention>) -> Result<Vec<Mention>> {
     // Those that link names go first, so that the others find their host under any of them.
-    mentions.sort_by_key(|mention| mention.names.len() == 1);
-    let (mut names, mut hosts) = (Names::default(), Vec::<Mention>::new());
+    mentions.sort_by_key(|mention| (!mention.is_saved, mention.names.len() == 1));
+    let mut names = Names::default();
+    let mut hosts = Vec::<Mention>::new();
     for mention in mentions {
         // Of several names, one that is ambiguous is settled by the others.
         let found = match mention.names.as_slice() {
+            _ if mention.is_saved => None,
             [name] => names.find(name)?,
             several => several.iter().find_map(|name| names.find(name).ok()?),
         };
@@ -81,18 +91,24 @@ fn merged(mut mentions: Vec<Mention>) -> Result<Vec<Mention>> {
     Ok(hosts)
 }
 
-fn build(mut hosts: Vec<Mention>) -> Result<(Topology, Vec<String>)> {
-    let (mut topology, mut absent, mut rackless) = (Topology::default(), Tally::default(), Tally::default());
+fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
+    let mut topology = Topology::default();
+    let mut absent = Tally::default();
+    let mut rackless = Tally::default();
     hosts.extract_if(.., |host| host.in_service == Some(false)).for_each(|host| absent.add(host.name()));
     let known_only_by = |address| hosts.iter().find(|host| host.names.iter().all(|name| is_address(name) == address));
-    if let (Some(one), Some(other)) = (known_only_by(true), known_only_by(false)) {
+    if let (Some(one), Some(other)) = (known_only_by(true), known_only_by(false))
+        && !hosts.iter().all(|host| host.is_saved)
+    {
         return Err(hosts::unlinked(one.name(), other.name()));
     }
     for host in &hosts {
         let node = hosts::add(&mut topology, host.name(), host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK))?;
         for name in &host.names {
             topology.alias(node, name);
-            topology.alias(node, &canonical(name));
+            if !host.is_saved {
+                topology.alias(node, &canonical(name));
+            }
         }
         if host.rack.is_none() {
             rackless.add(host.name());
@@ -101,9 +117,7 @@ fn build(mut hosts: Vec<Mention>) -> Result<(Topology, Vec<String>)> {
     if hosts.is_empty() {
         return Err(Error::input("no host is in service").remedy(forms::COMMANDS));
     }
-    let notes = [
-        absent.note("hosts that are not in service are left out"),
-        rackless.note(&format!("hosts with no rack are taken to share {}", Topology::DEFAULT_RACK)),
-    ];
-    Ok((topology, notes.into_iter().flatten().collect()))
+    notes.extend(absent.note("hosts that are not in service are left out"));
+    notes.extend(rackless.note(&format!("hosts with no rack are taken to share {}", Topology::DEFAULT_RACK)));
+    Ok(topology)
 }

@@ -7,7 +7,7 @@ DN01.example.com:42871\t        RUNNING\tdn01.example.com:8042\t 0
 dn02:40215\t        LOST\tdn02:8042\t 0
 gpu1.example.com:43885\t        RUNNING\tgpu1.example.com:8042\t 0
 ";
-const TABLE: &str = "host,rack\n# east\n10.0.0.1 dn1 /dc1/r1\ndn2,r2\n";
+const TABLE: &str = "# host rack\n# east\n10.0.0.1 dn1 /dc1/r1\ndn2,r2\n";
 
 fn typed(texts: &[&str]) -> Result<Hosts> {
     with_files(&Vec::from_iter(["a", "b"].into_iter().zip(texts)), read_topology)
@@ -40,6 +40,35 @@ fn merged_listings_count_each_host_once() {
 fn a_table_gives_racks() {
     let hosts = typed(&[TABLE]).unwrap();
     assert_eq!(["10.0.0.1", "dn1", "dn2"].map(|host| rack(&hosts, host)), ["/dc1/r1", "/dc1/r1", "/r2"]);
+}
+
+#[test]
+fn headers_titles_and_other_columns_are_not_hosts() {
+    for text in [
+        "hostname,rack_id\ndn1,/r1\ndn2,r2\n",
+        "Hosts, production\n\nhost,rack\ndn1,/r1\nhost,rack\ndn2,/r2\nTotal,2\n",
+        "sep=;\r\nRack;\"Owner; team\";Host Name\r\n/r1;ops;dn1\r\n;;\r\n/r2;ops;dn2:9866\r\n",
+        "Hosts by rack\nRACK   HOST  CORES\n/r1    dn1   8\n/r2    dn2   8\n",
+        "| ip | name | rack |\n|---|---|---|\n| 10.0.0.1 | dn1 | /r1 |\n| 10.0.0.2 | dn2 | /r2 |\n",
+        "host,rack,state\ndn1,/r1,live\ndn2,/r2,\ndn3,/r2,Decommissioned\n",
+        "host,rack,remark\ndn1,/r1,disks at 80%\ndn2,/r2,\n",
+        "Cluster hosts\ndn1 /r1 # new\ndn2 /r2\n",
+        "[network_topology]\ndn1=/r1\ndn2=/r2\n",
+    ] {
+        let hosts = typed(&[text]).unwrap();
+        assert_eq!(hosts.topology.node_count(), 2, "{text}");
+        assert_eq!(["dn1", "dn2"].map(|host| rack(&hosts, host)), ["/r1", "/r2"], "{text}");
+    }
+    assert_eq!(typed(&["Hostname\ndn1\ndn2\n"]).unwrap().topology.node_count(), 2);
+    assert_refused(typed(&["host,switch\ndn1,/r1\n"]), "name that column `rack`");
+}
+
+#[test]
+fn settings_are_not_hosts_though_hosts_may_be_named_like_them() {
+    for text in ["spark.executor.cores 2\n", "spark.local.dir /tmp\n", "set hive.exec.parallel=true;\n"] {
+        assert_refused(typed(&[text]), "--conf");
+    }
+    assert_eq!(rack(&typed(&["spark.example.com /r1\n"]).unwrap(), "spark.example.com"), "/r1");
 }
 
 #[test]
