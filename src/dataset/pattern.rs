@@ -1,6 +1,8 @@
 //! Patterns over paths, in which `*` stops at `/` and `**` does not. `/p` also matches `hdfs://host/p`.
 
-use globset::{Glob, GlobBuilder, GlobSet};
+use aho_corasick::AhoCorasick;
+use globset::{GlobBuilder, GlobMatcher};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::Inventory;
@@ -8,48 +10,51 @@ use crate::{Error, Result};
 
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
-/// A list of patterns. They are filed by the text that each starts with, so that a path meets few of them.
+/// A list of patterns. Each is tried only on paths that hold its rarest plain text, so that a path meets few of them.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Patterns {
-    by_prefix: FxHashMap<String, Shelf>,
-    prefix_lengths: Vec<usize>,
+    globs: Vec<Glob>,
+    /// Finds those texts in a path.
+    texts: Option<AhoCorasick>,
+    /// For each text, the globs that need it.
+    needed_by: Vec<Vec<usize>>,
     count: usize,
 }
 
-/// The patterns that share a prefix.
+/// One spelling of a pattern.
 #[derive(Clone, Debug)]
-struct Shelf {
-    /// Of what follows the prefix.
-    globs: GlobSet,
-    /// Each one's position in the whole list.
-    indices: Vec<usize>,
+struct Glob {
+    matcher: GlobMatcher,
+    /// The pattern's position in the list.
+    index: usize,
 }
 
 impl Patterns {
     pub fn new(patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut globs = FxHashMap::<String, Vec<(usize, Glob)>>::default();
-        let mut count = 0;
-        for pattern in patterns {
-            let pattern = pattern.as_ref();
-            let prefix = &pattern[..pattern.find(WILDCARDS).unwrap_or(pattern.len())];
-            globs.entry(prefix.to_owned()).or_default().push((count, glob(pattern, prefix)?));
-            count += 1;
-        }
-        let mut prefix_lengths: Vec<_> = globs.keys().map(String::len).collect();
-        prefix_lengths.sort_unstable();
-        prefix_lengths.dedup();
-
-        // Compiling is most of the cost, and lists of patterns mostly differ only in their prefixes.
-        let mut compiled = FxHashMap::<Vec<Glob>, GlobSet>::default();
-        let mut by_prefix = FxHashMap::default();
-        for (prefix, shelved) in globs {
-            let (indices, globs): (Vec<_>, Vec<_>) = shelved.into_iter().unzip();
-            if !compiled.contains_key(&globs) {
-                compiled.insert(globs.clone(), GlobSet::new(&globs).map_err(Error::input)?);
+        let patterns: Vec<_> = patterns.into_iter().collect();
+        let mut globs = Vec::new();
+        let mut spellings = Vec::new();
+        for (index, pattern) in patterns.iter().map(AsRef::as_ref).enumerate() {
+            // An object store's own tools list keys without their bucket.
+            let as_key = pattern.contains("://").then(|| without_authority(pattern).trim_start_matches('/'));
+            for spelling in [pattern].into_iter().chain(as_key.filter(|key| !key.starts_with(WILDCARDS))) {
+                globs.push(Glob { matcher: matcher(spelling)?, index });
+                spellings.push(spelling);
             }
-            by_prefix.insert(prefix, Shelf { globs: compiled[&globs].clone(), indices });
         }
-        Ok(Self { by_prefix, prefix_lengths, count })
+
+        let mut uses = FxHashMap::<&str, usize>::default();
+        for text in spellings.iter().flat_map(|spelling| plain_texts(spelling)) {
+            *uses.entry(text).or_default() += 1;
+        }
+        let mut needed_by = IndexMap::<&str, Vec<usize>>::new();
+        for (glob, spelling) in spellings.iter().enumerate() {
+            let rarest = plain_texts(spelling).min_by_key(|text| uses[text]);
+            needed_by.entry(rarest.unwrap_or("")).or_default().push(glob);
+        }
+        let texts =
+            (!globs.is_empty()).then(|| AhoCorasick::new(needed_by.keys())).transpose().map_err(Error::input)?;
+        Ok(Self { globs, texts, needed_by: needed_by.into_values().collect(), count: patterns.len() })
     }
 
     pub fn len(&self) -> usize {
@@ -58,14 +63,15 @@ impl Patterns {
 
     /// The positions of the patterns that match `path`, in order.
     pub fn matches(&self, path: &str) -> Vec<usize> {
-        let mut found = Vec::new();
-        if self.count == 0 {
-            return found;
-        }
-        self.add_matches(path, &mut found);
-        if path.contains("://") {
-            self.add_matches(without_authority(path), &mut found);
-        }
+        let Some(texts) = &self.texts else { return Vec::new() };
+        let mut held: Vec<_> = texts.find_overlapping_iter(path).map(|found| found.pattern().as_usize()).collect();
+        held.sort_unstable();
+        held.dedup();
+        let globs = held.into_iter().flat_map(|text| &self.needed_by[text]).map(|&glob| &self.globs[glob]);
+        let fits = |glob: &&Glob| {
+            glob.matcher.is_match(path) || path.contains("://") && glob.matcher.is_match(without_authority(path))
+        };
+        let mut found: Vec<_> = globs.filter(fits).map(|glob| glob.index).collect();
         found.sort_unstable();
         found.dedup();
         found
@@ -74,23 +80,21 @@ impl Patterns {
     pub fn first_match(&self, path: &str) -> Option<usize> {
         self.matches(path).first().copied()
     }
-
-    fn add_matches(&self, path: &str, found: &mut Vec<usize>) {
-        for &length in &self.prefix_lengths {
-            if let Some((prefix, rest)) = path.split_at_checked(length)
-                && let Some(shelf) = self.by_prefix.get(prefix)
-            {
-                found.extend(shelf.globs.matches(rest).into_iter().map(|glob| shelf.indices[glob]));
-            }
-        }
-    }
 }
 
-/// The part of `pattern` after its `prefix`.
-fn glob(pattern: &str, prefix: &str) -> Result<Glob> {
+/// Texts that any path must hold to match `pattern`. Whatever lies between its first and last bracket is passed over.
+fn plain_texts(pattern: &str) -> impl Iterator<Item = &str> {
+    let before = &pattern[..pattern.find(['[', '{', '\\']).unwrap_or(pattern.len())];
+    let after = pattern.rfind([']', '}']).filter(|_| !pattern.contains('\\')).map_or("", |last| &pattern[last + 1..]);
+    // `**/` may match nothing at all, its slash included.
+    let texts = [before, after].into_iter().flat_map(|part| part.split("**/")).flat_map(|part| part.split(['*', '?']));
+    texts.filter(|text| !text.is_empty())
+}
+
+fn matcher(pattern: &str) -> Result<GlobMatcher> {
     // globset lets `**` cross directories only where it is a whole name, and we take `**.gz` too.
-    let mut spelt = String::from(prefix);
-    let mut parts = pattern[prefix.len()..].split("**").peekable();
+    let mut spelt = String::new();
+    let mut parts = pattern.split("**").peekable();
     while let Some(part) = parts.next() {
         spelt.push_str(part);
         if let Some(next) = parts.peek() {
@@ -98,10 +102,11 @@ fn glob(pattern: &str, prefix: &str) -> Result<Glob> {
             spelt.push_str(if whole_name { "**" } else { "{*,*/**/*}" });
         }
     }
-    GlobBuilder::new(&spelt[prefix.len()..]).literal_separator(true).build().map_err(|error| {
+    let glob = GlobBuilder::new(&spelt).literal_separator(true).build().map_err(|error| {
         Error::input(format!("`{pattern}` is no pattern: {}", error.kind()))
             .remedy("put a backslash before a [, {, * or ? that is part of a name")
-    })
+    })?;
+    Ok(glob.compile_matcher())
 }
 
 /// `hdfs://host:8020/p` as `/p`.
@@ -169,6 +174,7 @@ mod tests {
         assert!(matches("/t/*", "/t/a") && !matches("/t/*", "/t/a/b") && matches("/t/**", "/t/a/b"));
         assert!(matches("**.gz", "/t/a/b.gz") && matches("**.gz", "b.gz") && !matches("**.gz", "/t/b.gzip"));
         assert!(matches("/t/d**1", "/t/d=2/x/p1") && matches("/t/d={2,3}/**", "s3://b/t/d=3/p"));
+        assert!(matches("s3://b/t/*", "t/a") && !matches("s3://b/t/*", "s3://c/t/a"));
         assert!(matches("/t/a", "/t/a") && !matches("/t/a", "/t/ab") && matches("/t/**/a", "/t/a"));
     }
 

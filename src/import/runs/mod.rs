@@ -136,7 +136,9 @@ fn read_record(path: &Path) -> Result<Vec<Run>> {
         run.history.name = if several { format!("{file}, job {}", index + 1) } else { file.to_string() };
         if run.history.engine == Engine::MapReduce {
             // The jobs of one log cannot all have the settings that are named after the file.
-            let stem = path.file_stem().filter(|_| index == 0).map(|stem| stem.to_string_lossy().into_owned());
+            let is_packed = path.extension().is_some_and(|suffix| suffix == "gz" || suffix == "zst");
+            let unpacked = if is_packed { path.with_extension("") } else { path.to_owned() };
+            let stem = unpacked.file_stem().filter(|_| index == 0).map(|stem| stem.to_string_lossy().into_owned());
             let names = [Some(run.history.job_id.clone()), stem].into_iter().flatten();
             add_conf(run, names.map(|name| path.with_file_name(format!("{name}_conf.xml"))));
         }
