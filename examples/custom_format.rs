@@ -10,8 +10,15 @@ impl InputFormat for MapPerDirectory {
     fn split(&self, input: Input<'_>) -> Result<Splits> {
         let mut directories = BTreeMap::<&str, Vec<Chunk>>::new();
         for file in input.files() {
-            let directory = input.path(file).rsplit_once('/').map_or("", |(directory, _)| directory);
-            directories.entry(directory).or_default().push(Chunk { file, offset: 0, length: input.size(file) });
+            let directory = input
+                .path(file)
+                .rsplit_once('/')
+                .map_or("", |(directory, _)| directory);
+            directories.entry(directory).or_default().push(Chunk {
+                file,
+                offset: 0,
+                length: input.size(file),
+            });
         }
         let mut splits = Splits::default();
         for chunks in directories.into_values() {
@@ -25,9 +32,18 @@ impl InputFormat for MapPerDirectory {
 
 fn main() -> Result<()> {
     let plain: Scenario = "[[files]]\ncount = 3_000\nsize = '2MiB'\npartitions = 60".parse()?;
-    for (name, scenario) in [("text", plain.clone()), ("a map a directory", plain.with_input_format(MapPerDirectory))] {
+    for (name, scenario) in [
+        ("text", plain.clone()),
+        (
+            "a map a directory",
+            plain.with_input_format(MapPerDirectory),
+        ),
+    ] {
         let estimate = splitsim::simulate(&scenario)?;
-        println!("{name}: {} maps, {:.1} s", estimate.splits, estimate.job.mean);
+        println!(
+            "{name}: {} maps, {:.1} s",
+            estimate.splits, estimate.job.mean
+        );
     }
     Ok(())
 }

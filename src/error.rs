@@ -28,12 +28,18 @@ pub struct Place {
 impl Place {
     /// A whole file, or a flag.
     pub fn new(source: impl fmt::Display) -> Self {
-        Self { source: without_secrets(&source.to_string()).into_owned(), line: None }
+        Self {
+            source: without_secrets(&source.to_string()).into_owned(),
+            line: None,
+        }
     }
 
     /// One line of a file, counted from 1.
     pub fn line(source: impl fmt::Display, line: u64) -> Self {
-        Self { source: without_secrets(&source.to_string()).into_owned(), line: Some(line) }
+        Self {
+            source: without_secrets(&source.to_string()).into_owned(),
+            line: Some(line),
+        }
     }
 
     pub(crate) fn is_line(&self) -> bool {
@@ -64,7 +70,12 @@ struct Details {
 
 impl Error {
     fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { kind, message: message.to_string(), place: None, remedy: None }))
+        Self(Box::new(Details {
+            kind,
+            message: message.to_string(),
+            place: None,
+            remedy: None,
+        }))
     }
 
     /// Input that cannot be understood.
@@ -128,12 +139,21 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 /// The candidate that `word` is most likely a slip for, if any is within `slips` edits.
-pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>, slips: usize) -> Option<&'a str> {
+pub(crate) fn nearest<'a>(
+    word: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    slips: usize,
+) -> Option<&'a str> {
     let word = word.to_lowercase();
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(word.len()) <= slips)
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| {
+            (
+                strsim::osa_distance(&word, &candidate.to_lowercase()),
+                candidate,
+            )
+        })
         .filter(|&(distance, _)| distance <= slips)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)

@@ -37,7 +37,11 @@ pub(crate) struct Crowding {
 }
 
 impl Crowding {
-    pub const NONE: Self = Self { crowd: 2, processing: 0.0, startup: 0.0 };
+    pub const NONE: Self = Self {
+        crowd: 2,
+        processing: 0.0,
+        startup: 0.0,
+    };
 
     /// From 0 for an attempt alone on its node to 1 for one in a full crowd.
     pub fn degree(self, attempts: f64) -> f64 {

@@ -27,9 +27,14 @@ impl Manifest {
         let text = fs::read_to_string(directory.join(Self::FILE)).unwrap_or_default();
         let entries = text.lines().map(|line| {
             let (checksum, name) = line.split_once(' ')?;
-            Some(Entry { name: name.to_owned(), checksum: checksum.to_owned() })
+            Some(Entry {
+                name: name.to_owned(),
+                checksum: checksum.to_owned(),
+            })
         });
-        Some(Self { entries: entries.collect::<Option<_>>()? })
+        Some(Self {
+            entries: entries.collect::<Option<_>>()?,
+        })
     }
 
     pub fn lists(&self, name: &str) -> bool {
@@ -39,14 +44,20 @@ impl Manifest {
 
 impl fmt::Display for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.entries.iter().try_for_each(|entry| writeln!(f, "{} {}", entry.checksum, entry.name))
+        self.entries
+            .iter()
+            .try_for_each(|entry| writeln!(f, "{} {}", entry.checksum, entry.name))
     }
 }
 
 /// Whether `file` is the result of an earlier run.
 pub(crate) fn is_result(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name == Manifest::FILE || file.parent().and_then(Manifest::of).is_some_and(|manifest| manifest.lists(&name))
+    name == Manifest::FILE
+        || file
+            .parent()
+            .and_then(Manifest::of)
+            .is_some_and(|manifest| manifest.lists(&name))
 }
 
 pub(crate) fn checksum(file: &Path) -> io::Result<String> {

@@ -18,7 +18,10 @@ impl<T> Ragged<T> {
     pub fn with_capacity(rows: usize, items: usize) -> Self {
         let mut starts = Vec::with_capacity(rows + 1);
         starts.push(0);
-        Self { items: Vec::with_capacity(items), starts }
+        Self {
+            items: Vec::with_capacity(items),
+            starts,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -46,7 +49,10 @@ impl<T> Ragged<T> {
     }
 
     pub fn close_row(&mut self) {
-        self.starts.push(u32::try_from(self.items.len()).expect("the input limits keep every count within 32 bits"));
+        self.starts.push(
+            u32::try_from(self.items.len())
+                .expect("the input limits keep every count within 32 bits"),
+        );
     }
 
     pub fn push_row(&mut self, row: impl IntoIterator<Item = T>) {
@@ -58,7 +64,10 @@ impl<T> Ragged<T> {
 impl<T: Copy + Default> Ragged<T> {
     /// Sorts items into `rows` rows, keeping their order. `visit` runs twice, and hands over each row and item.
     pub fn grouped(rows: usize, visit: impl Fn(&mut Grouper<T>)) -> Self {
-        let mut grouper = Grouper { items: None, next: vec![0; rows + 1] };
+        let mut grouper = Grouper {
+            items: None,
+            next: vec![0; rows + 1],
+        };
         visit(&mut grouper);
         let mut total = 0;
         for next in &mut grouper.next {
@@ -67,7 +76,10 @@ impl<T: Copy + Default> Ragged<T> {
         let starts = grouper.next.clone();
         grouper.items = Some(vec![T::default(); total as usize]);
         visit(&mut grouper);
-        Self { items: grouper.items.unwrap_or_default(), starts }
+        Self {
+            items: grouper.items.unwrap_or_default(),
+            starts,
+        }
     }
 }
 

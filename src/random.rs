@@ -12,12 +12,16 @@ pub(crate) struct Seed(pub u64);
 impl Seed {
     /// The seed of one purpose, such as `"placement"`.
     pub fn named(self, purpose: &str) -> Self {
-        purpose.bytes().fold(self, |seed, byte| seed.nth(byte.into()))
+        purpose
+            .bytes()
+            .fold(self, |seed, byte| seed.nth(byte.into()))
     }
 
     /// The seed of one numbered entity, by SplitMix64's mixing step.
     pub fn nth(self, index: u64) -> Self {
-        let mut mixed = self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        let mut mixed = self
+            .0
+            .wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         mixed = (mixed ^ (mixed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         Self(mixed ^ (mixed >> 31))

@@ -45,7 +45,9 @@ pub(crate) fn without_secrets(path: &str) -> Cow<'_, str> {
 /// Where the first `user:password@` is. A list of paths may have several.
 fn first_login(text: &str) -> Option<Range<usize>> {
     text.match_indices("://").find_map(|(at, separator)| {
-        let scheme = text[..at].rsplit(|letter: char| !letter.is_ascii_alphanumeric()).next()?;
+        let scheme = text[..at]
+            .rsplit(|letter: char| !letter.is_ascii_alphanumeric())
+            .next()?;
         let start = at + separator.len();
         let this_uri = text[start..].split("://").next()?;
         Some(start..start + login_length(&scheme.to_ascii_lowercase(), this_uri)?)
@@ -58,10 +60,13 @@ fn login_length(scheme: &str, rest: &str) -> Option<usize> {
     let names_bucket = BUCKET_SCHEMES.contains(&scheme);
     let has_login = match rest[..first_at].split_once('/') {
         // The `@` is in a file's name, unless the slash is in a password.
-        Some((authority, _)) => authority.split_once(':').is_some_and(|(host, after_colon)| {
-            let is_port = host.starts_with('[') || after_colon.bytes().all(|byte| byte.is_ascii_digit());
-            names_bucket || !is_port
-        }),
+        Some((authority, _)) => authority
+            .split_once(':')
+            .is_some_and(|(host, after_colon)| {
+                let is_port =
+                    host.starts_with('[') || after_colon.bytes().all(|byte| byte.is_ascii_digit());
+                names_bucket || !is_port
+            }),
         // A lone name before the `@` is a token on the web, and a user or a container elsewhere.
         None => rest[..first_at].contains(':') || names_bucket || scheme.starts_with("http"),
     };
@@ -69,9 +74,14 @@ fn login_length(scheme: &str, rest: &str) -> Option<usize> {
         return None;
     }
     // A password may hold an `@` too.
-    let authority_end = rest[first_at..].find('/').map_or(rest.len(), |end| first_at + end);
+    let authority_end = rest[first_at..]
+        .find('/')
+        .map_or(rest.len(), |end| first_at + end);
     let containers = usize::from(AZURE_SCHEMES.contains(&scheme));
-    let last_at = rest[..authority_end].rmatch_indices('@').nth(containers).map_or(first_at, |(at, _)| at);
+    let last_at = rest[..authority_end]
+        .rmatch_indices('@')
+        .nth(containers)
+        .map_or(first_at, |(at, _)| at);
     Some(last_at + 1)
 }
 
@@ -88,9 +98,14 @@ fn without_signed_query(path: &str) -> &str {
 }
 
 fn is_secret_parameter(parameter: &str) -> bool {
-    let Some((name, _)) = parameter.split_once('=') else { return false };
+    let Some((name, _)) = parameter.split_once('=') else {
+        return false;
+    };
     let name = name.replace(['-', '_', '.'], "").to_ascii_lowercase();
-    name == "sig" || SECRET_PARAMETERS.iter().any(|ending| name.ends_with(ending))
+    name == "sig"
+        || SECRET_PARAMETERS
+            .iter()
+            .any(|ending| name.ends_with(ending))
 }
 
 #[cfg(test)]
@@ -108,9 +123,18 @@ mod tests {
             ("https://TOKEN@host/a", "https://host/a"),
             ("abfs://ana:SECRET@logs@account/a", "abfs://logs@account/a"),
             ("s3a://K:S@one/a,s3a://K:S@two/b", "s3a://one/a,s3a://two/b"),
-            ("wasbs://logs@account/a?sv=2024&sig=SE/CRET%3D&sp=r", "wasbs://logs@account/a"),
-            ("https://host/why?.csv?X-Amz-Credential=KEY&X-Amz-Signature=S", "https://host/why?.csv"),
-            ("webhdfs://nn:9870/a?op=OPEN&delegation=SECRET", "webhdfs://nn:9870/a"),
+            (
+                "wasbs://logs@account/a?sv=2024&sig=SE/CRET%3D&sp=r",
+                "wasbs://logs@account/a",
+            ),
+            (
+                "https://host/why?.csv?X-Amz-Credential=KEY&X-Amz-Signature=S",
+                "https://host/why?.csv",
+            ),
+            (
+                "webhdfs://nn:9870/a?op=OPEN&delegation=SECRET",
+                "webhdfs://nn:9870/a",
+            ),
             ("logs/a?sig=SECRET", "logs/a"),
         ] {
             assert_eq!(without_secrets(given), kept);

@@ -10,9 +10,16 @@ const SMALL: &str = "--set files.count=1500 --set files.size=3MiB";
 
 /// The flags that apply an answer.
 fn applied(answer: &Value) -> String {
-    let properties =
-        answer["properties"].as_object().unwrap().iter().map(|(name, value)| format!(" -D {name}={value}"));
-    format!("--format {}{}", answer["format"].as_str().unwrap(), properties.collect::<String>())
+    let properties = answer["properties"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .map(|(name, value)| format!(" -D {name}={value}"));
+    format!(
+        "--format {}{}",
+        answer["format"].as_str().unwrap(),
+        properties.collect::<String>()
+    )
 }
 
 fn total(row: &common::Row) -> f64 {
@@ -29,13 +36,19 @@ fn tune_comes_within_three_percent_of_a_dense_sweep() {
         "--sizes 25GiB --format tez",
     ] {
         let answer = json(&format!("tune {input} {CLUSTER}"));
-        let fresh = format!("{} {CLUSTER} --set seed=99 --set runs=30", input.split(" --format").next().unwrap());
+        let fresh = format!(
+            "{} {CLUSTER} --set seed=99 --set runs=30",
+            input.split(" --format").next().unwrap()
+        );
         let advised = total(&rows(&format!("simulate {fresh} {}", applied(&answer)))[0]);
         let dense = rows(&format!(
             "sweep {fresh} --format {} --vary split_size=32MiB..1GiB*1.07",
             answer["format"].as_str().unwrap()
         ));
-        assert!(advised <= 1.03 * dense.iter().map(total).fold(f64::MAX, f64::min), "{input}");
+        assert!(
+            advised <= 1.03 * dense.iter().map(total).fold(f64::MAX, f64::min),
+            "{input}"
+        );
     }
 }
 
@@ -51,18 +64,35 @@ fn tune_shows_the_code_change_that_combining_needs() {
 
 #[test]
 fn tune_leads_with_a_refusal_and_leaves_a_fine_setting_alone() {
-    let refused =
-        run(&format!("tune {SMALL} {CLUSTER} --set cluster.memory=8GiB -D mapreduce.job.max.map=1000")).ok().out;
-    assert!(refused.lines().any(|line| line.starts_with("Today's setting would be refused")), "{refused}");
-    let tuned = format!("--sizes 9GiB {CLUSTER} {}", applied(&json(&format!("tune --sizes 9GiB {CLUSTER}"))));
+    let refused = run(&format!(
+        "tune {SMALL} {CLUSTER} --set cluster.memory=8GiB -D mapreduce.job.max.map=1000"
+    ))
+    .ok()
+    .out;
+    assert!(
+        refused
+            .lines()
+            .any(|line| line.starts_with("Today's setting would be refused")),
+        "{refused}"
+    );
+    let tuned = format!(
+        "--sizes 9GiB {CLUSTER} {}",
+        applied(&json(&format!("tune --sizes 9GiB {CLUSTER}")))
+    );
     run(&format!("tune {tuned}")).ok().says("already fine");
-    assert_eq!(json(&format!("tune {tuned}"))["properties"], serde_json::json!({}));
+    assert_eq!(
+        json(&format!("tune {tuned}"))["properties"],
+        serde_json::json!({})
+    );
 }
 
 #[test]
 fn tune_obeys_its_objective_its_limit_and_row_groups() {
-    let figure =
-        |flags: &str, name: &str| json(&format!("tune --sizes 40GiB {CLUSTER} {flags}"))[name].as_f64().unwrap();
+    let figure = |flags: &str, name: &str| {
+        json(&format!("tune --sizes 40GiB {CLUSTER} {flags}"))[name]
+            .as_f64()
+            .unwrap()
+    };
     assert!(figure("--objective cost", "container_s") < figure("", "container_s"));
     assert!((18.0..=20.0).contains(&figure("--max-tasks 20", "splits")));
     run("tune --sizes 1GiB,1GiB,1GiB --format nline --set traits.line_length=100 --max-tasks 2")
@@ -79,17 +109,33 @@ fn a_plan_meets_its_deadline_and_a_tenth_fewer_nodes_do_not() {
     let plan = json(&format!("plan {job} --deadline 2min"));
     let nodes = plan["nodes"].as_u64().unwrap();
     let on = |nodes: u64| {
-        format!("{job} --set seed=99 --set runs=100 --set cluster.nodes={nodes} --set cluster.racks={}", plan["racks"])
+        format!(
+            "{job} --set seed=99 --set runs=100 --set cluster.nodes={nodes} --set cluster.racks={}",
+            plan["racks"]
+        )
     };
-    assert!(number(&rows(&format!("simulate {} {}", on(nodes), applied(&plan)))[0], "job_s_p95") <= 120.0);
-    assert!(json(&format!("tune {}", on(nodes * 9 / 10)))["job_s_p95"].as_f64().unwrap() > 120.0);
+    assert!(
+        number(
+            &rows(&format!("simulate {} {}", on(nodes), applied(&plan)))[0],
+            "job_s_p95"
+        ) <= 120.0
+    );
+    assert!(
+        json(&format!("tune {}", on(nodes * 9 / 10)))["job_s_p95"]
+            .as_f64()
+            .unwrap()
+            > 120.0
+    );
     let doubled = json(&format!("plan {job} --deadline 2min --growth 2"));
     common::assert_near(doubled["nodes"].as_f64().unwrap(), 2.0 * nodes as f64, 0.1);
 }
 
 #[test]
 fn a_plan_keeps_the_nodes_that_hold_the_data_and_names_what_forbids_a_deadline() {
-    assert_eq!(json("plan --sizes 100GiB --set cluster.capacity=20GiB --deadline 1h")["nodes"], 15);
+    assert_eq!(
+        json("plan --sizes 100GiB --set cluster.capacity=20GiB --deadline 1h")["nodes"],
+        15
+    );
     run("plan --set files.size=20GiB --set files.suffix=.gz --deadline 1min")
         .ok()
         .says("No cluster meets")
@@ -100,19 +146,41 @@ fn a_plan_keeps_the_nodes_that_hold_the_data_and_names_what_forbids_a_deadline()
 #[test]
 fn compare_settles_the_small_file_question() {
     let strategies = rows(&format!("compare {SMALL} {CLUSTER}"));
-    assert_eq!(strategies.iter().map(|row| row["name"].as_str()).collect::<Vec<_>>(), ["leave", "combine", "compact"]);
-    assert!(strategies[1..].iter().all(|row| total(row) < total(&strategies[0]) / 3.0));
-    assert!(number(&strategies[2], "namenode_objects") < 400.0 && strategies[0]["namenode_objects"] == "3000");
-    run(&format!("compare {SMALL} {CLUSTER}")).ok().says("is repaid in time after 1 run");
+    assert_eq!(
+        strategies
+            .iter()
+            .map(|row| row["name"].as_str())
+            .collect::<Vec<_>>(),
+        ["leave", "combine", "compact"]
+    );
+    assert!(
+        strategies[1..]
+            .iter()
+            .all(|row| total(row) < total(&strategies[0]) / 3.0)
+    );
+    assert!(
+        number(&strategies[2], "namenode_objects") < 400.0
+            && strategies[0]["namenode_objects"] == "3000"
+    );
+    run(&format!("compare {SMALL} {CLUSTER}"))
+        .ok()
+        .says("is repaid in time after 1 run");
 }
 
 #[test]
 fn compare_says_when_a_difference_is_not_real() {
-    run("compare configs/gzip-stragglers.toml configs/gzip-stragglers.toml").ok().says("is not real");
-    run("compare configs/gzip-stragglers.toml configs/grid.toml --set runs=4").ok().says("`grid` is fastest");
+    run("compare configs/gzip-stragglers.toml configs/gzip-stragglers.toml")
+        .ok()
+        .says("is not real");
+    run("compare configs/gzip-stragglers.toml configs/grid.toml --set runs=4")
+        .ok()
+        .says("`grid` is fastest");
     let engines = rows(&format!("compare {SMALL} {CLUSTER} --engines --set runs=3"));
     assert_eq!(
-        engines.iter().map(|row| row["format"].as_str()).collect::<Vec<_>>(),
+        engines
+            .iter()
+            .map(|row| row["format"].as_str())
+            .collect::<Vec<_>>(),
         ["combine", "hive", "tez", "spark"]
     );
 }

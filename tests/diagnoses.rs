@@ -26,14 +26,40 @@ fn each_mistake_is_noted_with_its_remedy() {
             "only a hint, and gives 8 splits",
             "minsize=268435456",
         ),
-        (format!("{LOCATED} -D dfs.blocksize=8m"), "keep their blocks of 2 MiB", "minsize=8388608"),
-        (format!("--sizes 4GiB {max}=536870912"), "it can only shrink splits", "minsize=536870912"),
-        (format!("--sizes 4GiB {max}=67108864 {min}=268435456"), "and wins", "minsize=67108864"),
-        (format!("{SMALL} {min}=268435456"), "never merges files: 5,000 files", "CombineTextInputFormat"),
-        (format!("{SMALL} --format combine {min}=268435456"), "`combine` ignores minsize", "maxsize=268435456"),
-        (format!("{SMALL} --format combine"), "has no maxsize", "maxsize="),
         (
-            format!("--set files.count=90 --set files.size=100MiB --format combine {max}=134217728"),
+            format!("{LOCATED} -D dfs.blocksize=8m"),
+            "keep their blocks of 2 MiB",
+            "minsize=8388608",
+        ),
+        (
+            format!("--sizes 4GiB {max}=536870912"),
+            "it can only shrink splits",
+            "minsize=536870912",
+        ),
+        (
+            format!("--sizes 4GiB {max}=67108864 {min}=268435456"),
+            "and wins",
+            "minsize=67108864",
+        ),
+        (
+            format!("{SMALL} {min}=268435456"),
+            "never merges files: 5,000 files",
+            "CombineTextInputFormat",
+        ),
+        (
+            format!("{SMALL} --format combine {min}=268435456"),
+            "`combine` ignores minsize",
+            "maxsize=268435456",
+        ),
+        (
+            format!("{SMALL} --format combine"),
+            "has no maxsize",
+            "maxsize=",
+        ),
+        (
+            format!(
+                "--set files.count=90 --set files.size=100MiB --format combine {max}=134217728"
+            ),
             "is no ceiling",
             "maxsize=67108864",
         ),
@@ -42,9 +68,21 @@ fn each_mistake_is_noted_with_its_remedy() {
             "`/input/part-00000.gz` (20 GiB) cannot be split",
             "it would be about",
         ),
-        (format!("--sizes 4GiB {min}=256000000"), "just misses 268435456", "minsize=268435456"),
-        ("--sizes 1GiB -D mapreduce.input.fileinputformat.split.maxsiez=5".into(), "is no property", "split.maxsize`?"),
-        ("--sizes 1GiB -D mapreduce.max.split.size=5".into(), "is no property", "split.maxsize`?"),
+        (
+            format!("--sizes 4GiB {min}=256000000"),
+            "just misses 268435456",
+            "minsize=268435456",
+        ),
+        (
+            "--sizes 1GiB -D mapreduce.input.fileinputformat.split.maxsiez=5".into(),
+            "is no property",
+            "split.maxsize`?",
+        ),
+        (
+            "--sizes 1GiB -D mapreduce.max.split.size=5".into(),
+            "is no property",
+            "split.maxsize`?",
+        ),
         (
             format!("--sizes 1GiB --format spark {max}=67108864"),
             "does not read",
@@ -60,7 +98,11 @@ fn each_mistake_is_noted_with_its_remedy() {
             "YARN starts a new JVM for every task",
             "ubertask.enable=true",
         ),
-        ("--sizes 10GiB --set cluster.nodes=10".into(), "80 tasks are 2 more than 1 full wave of 78 slots", "minsize="),
+        (
+            "--sizes 10GiB --set cluster.nodes=10".into(),
+            "80 tasks are 2 more than 1 full wave of 78 slots",
+            "minsize=",
+        ),
         (SMALL.into(), "Start-up is 98%", "CombineTextInputFormat"),
         (
             "--sizes 50kB --set traits.line_length=100 --format nline".into(),
@@ -82,7 +124,11 @@ fn each_mistake_is_noted_with_its_remedy() {
             "will plan 5,000 files",
             "num-threads=16",
         ),
-        ("configs/spark.toml".into(), "would read nothing", "maxPartitionBytes=134217728"),
+        (
+            "configs/spark.toml".into(),
+            "would read nothing",
+            "maxPartitionBytes=134217728",
+        ),
         (
             "--files tests/data/splits/inputs/hive-odd-files.csv --format hive".into(),
             "Hive silently skips",
@@ -96,10 +142,22 @@ fn each_mistake_is_noted_with_its_remedy() {
 
 #[test]
 fn every_command_gives_the_notes() {
-    for command in ["simulate", "sweep", "tune", "compare", "plan --deadline 1min"] {
-        run(&format!("{command} --sizes 1GiB -D mapreduce.job.maps=32 --set runs=2")).ok().says("is ignored by `text`");
+    for command in [
+        "simulate",
+        "sweep",
+        "tune",
+        "compare",
+        "plan --deadline 1min",
+    ] {
+        run(&format!(
+            "{command} --sizes 1GiB -D mapreduce.job.maps=32 --set runs=2"
+        ))
+        .ok()
+        .says("is ignored by `text`");
     }
-    run("sweep --sizes 1GiB --format mapred-text --vary maxsize=16MiB..64MiB").ok().says("sweeping it changes nothing");
+    run("sweep --sizes 1GiB --format mapred-text --vary maxsize=16MiB..64MiB")
+        .ok()
+        .says("sweeping it changes nothing");
 }
 
 #[test]

@@ -14,12 +14,16 @@ const DAY: f64 = 86_400.0;
 fn nodes_below_the_minimum_allocation_are_refused_under_every_engine() {
     for format in ["text", "hive", "tez", "spark"] {
         let job = format!("simulate --sizes 1GiB --format {format}");
-        run(&format!("{job} -D yarn.scheduler.minimum-allocation-mb=4096 --set cluster.memory=3GiB"))
-            .refuses("minimum allocation of 4,096 MiB")
-            .says("`cluster.memory`");
-        run(&format!("{job} {FAIR} -D yarn.scheduler.minimum-allocation-vcores=4 --set cluster.cores=2"))
-            .refuses("and 4 vcores")
-            .says("`cluster.cores`");
+        run(&format!(
+            "{job} -D yarn.scheduler.minimum-allocation-mb=4096 --set cluster.memory=3GiB"
+        ))
+        .refuses("minimum allocation of 4,096 MiB")
+        .says("`cluster.memory`");
+        run(&format!(
+            "{job} {FAIR} -D yarn.scheduler.minimum-allocation-vcores=4 --set cluster.cores=2"
+        ))
+        .refuses("and 4 vcores")
+        .says("`cluster.cores`");
     }
 }
 
@@ -31,22 +35,30 @@ fn a_minimum_allocation_above_the_maximum_is_refused() {
 
 #[test]
 fn a_cluster_with_no_room_is_one_row_of_a_sweep() {
-    let rows = rows("sweep --sizes 1GiB -D yarn.scheduler.minimum-allocation-mb=4096 --vary cluster.memory=2GiB,8GiB");
+    let rows = rows(
+        "sweep --sizes 1GiB -D yarn.scheduler.minimum-allocation-mb=4096 --vary cluster.memory=2GiB,8GiB",
+    );
     assert!(rows[0]["refused"].contains("minimum allocation"));
     assert_eq!(rows[1]["refused"], "");
 }
 
 #[test]
 fn a_master_that_would_displace_either_the_maps_or_the_reduces_is_refused() {
-    let kinds = r#"[{ count = 1, memory = "4GiB", cores = 1 }, { count = 1, memory = "2GiB", cores = 2 }]"#;
+    let kinds =
+        r#"[{ count = 1, memory = "4GiB", cores = 1 }, { count = 1, memory = "2GiB", cores = 2 }]"#;
     let tasks = "-D mapreduce.job.reduces=1 -D mapreduce.reduce.memory.mb=4096 -D mapreduce.map.cpu.vcores=2";
-    run(&format!("simulate --sizes 1GiB {FAIR} {tasks} --set 'cluster.kinds={kinds}'")).refuses("wait for ever");
+    run(&format!(
+        "simulate --sizes 1GiB {FAIR} {tasks} --set 'cluster.kinds={kinds}'"
+    ))
+    .refuses("wait for ever");
 }
 
 #[test]
 fn a_queue_of_nothing_does_not_even_run_an_uber_job() {
-    run("simulate --sizes 1MiB -D mapreduce.job.ubertask.enable=true \
-         -D yarn.scheduler.capacity.root.default.maximum-capacity=0")
+    run(
+        "simulate --sizes 1MiB -D mapreduce.job.ubertask.enable=true \
+         -D yarn.scheduler.capacity.root.default.maximum-capacity=0",
+    )
     .refuses("use a larger queue");
 }
 
@@ -54,7 +66,9 @@ fn a_queue_of_nothing_does_not_even_run_an_uber_job() {
 fn diagnoses_survive_sizes_of_nothing_and_of_exabytes() {
     let answer = run("splits --sizes 0B,1MiB --format mapred-text --set traits.row_group=0B").ok();
     assert!(!answer.text().contains("row group"));
-    run("splits --sizes 1GiB --format combine -D dfs.blocksize=2e").ok().says("has no maxsize");
+    run("splits --sizes 1GiB --format combine -D dfs.blocksize=2e")
+        .ok()
+        .says("has no maxsize");
 }
 
 #[test]
@@ -69,7 +83,10 @@ fn far_from_its_data(flags: &str) -> Ran {
     let listing = "path,size,block_size,locations\n/in/a,1000000,134217728,/far/store\n";
     std::fs::write(directory.path().join("files.csv"), listing).unwrap();
     std::fs::write(directory.path().join("hosts.txt"), "one /near\ntwo /near\n").unwrap();
-    run_in(&directory, &format!("simulate --files files.csv --cluster hosts.txt {flags} --csv -"))
+    run_in(
+        &directory,
+        &format!("simulate --files files.csv --cluster hosts.txt {flags} --csv -"),
+    )
 }
 
 fn seconds(ran: Ran) -> f64 {
@@ -116,7 +133,11 @@ fn a_task_that_takes_years_is_not_watched_every_second() {
     let spark = "--format spark -D spark.speculation=true -D spark.speculation.quantile=0.5 \
                  -D spark.sql.files.openCostInBytes=128m -D spark.scheduler.revive.interval=1ms";
     for engine in ["", spark] {
-        assert_near(number(&rows(&format!("{job} {engine}"))[0], "job_s"), 1e8, 1e-4);
+        assert_near(
+            number(&rows(&format!("{job} {engine}"))[0], "job_s"),
+            1e8,
+            1e-4,
+        );
     }
 }
 
@@ -124,7 +145,9 @@ fn a_task_that_takes_years_is_not_watched_every_second() {
 fn mangled_log(changes: &[(&str, &str)]) -> TempDir {
     let packed = std::fs::File::open(format!("{ROOT}/tests/data/jobs/scan-4.log.gz")).unwrap();
     let mut log = String::new();
-    flate2::read::GzDecoder::new(packed).read_to_string(&mut log).unwrap();
+    flate2::read::GzDecoder::new(packed)
+        .read_to_string(&mut log)
+        .unwrap();
     for (from, to) in changes {
         assert!(log.contains(from), "{from}");
         log = log.replace(from, to);
@@ -138,7 +161,10 @@ fn mangled_log(changes: &[(&str, &str)]) -> TempDir {
 fn an_impossible_count_of_files_or_memory_is_noted_and_not_used() {
     for files in ["2147483647", "5000000", "18446744073709551615"] {
         let log = mangled_log(&[("to process : 3", &format!("to process : {files}"))]);
-        run_in(&log, "calibrate job.log").ok().says("does not fit").says("as 4 files");
+        run_in(&log, "calibrate job.log")
+            .ok()
+            .says("does not fit")
+            .says("as 4 files");
     }
     let log = mangled_log(&[("all map tasks=67933184", "all map tasks=67933184000000")]);
     run_in(&log, "calibrate job.log").ok().says("does not fit");
@@ -151,7 +177,14 @@ fn a_log_that_contradicts_itself_is_refused() {
     let reduces = ("Killed map tasks=1", "Launched reduce tasks=900000");
     let bytes = ("bytes read=302177964", "bytes read=3021779640000000");
     let time = ("all map tasks (ms)=66341", "all map tasks (ms)=66341000000");
-    for changes in [&[splits][..], &[launched], &[splits, launched], &[reduces], &[bytes], &[time]] {
+    for changes in [
+        &[splits][..],
+        &[launched],
+        &[splits, launched],
+        &[reduces],
+        &[bytes],
+        &[time],
+    ] {
         let log = mangled_log(changes);
         run_in(&log, "calibrate job.log").refuses("damaged");
     }
@@ -161,17 +194,25 @@ fn a_log_that_contradicts_itself_is_refused() {
 fn maps_larger_than_the_usual_node_do_not_multiply_the_nodes() {
     let log = mangled_log(&[("all map tasks=67933184", "all map tasks=1086930944")]);
     run_in(&log, "calibrate job.log --out out").ok();
-    let scenario: toml::Table = std::fs::read_to_string(log.path().join("out/scenario.toml")).unwrap().parse().unwrap();
+    let scenario: toml::Table = std::fs::read_to_string(log.path().join("out/scenario.toml"))
+        .unwrap()
+        .parse()
+        .unwrap();
     assert!(scenario["cluster"]["nodes"].as_integer().unwrap() <= 3);
 }
 
 #[test]
 fn an_event_log_s_counts_are_checked_too() {
-    let log = std::fs::read_to_string(format!("{ROOT}/tests/data/history/many-6000m.json")).unwrap();
+    let log =
+        std::fs::read_to_string(format!("{ROOT}/tests/data/history/many-6000m.json")).unwrap();
     let directory = tempdir().unwrap();
     for field in ["\"Number of Tasks\":", "\"Total Cores\":"] {
         assert!(log.contains(field));
-        std::fs::write(directory.path().join("events"), log.replace(field, &format!("{field}2000000"))).unwrap();
+        std::fs::write(
+            directory.path().join("events"),
+            log.replace(field, &format!("{field}2000000")),
+        )
+        .unwrap();
         run_in(&directory, "calibrate events").refuses("damaged");
     }
 }

@@ -37,10 +37,22 @@ fn no_result_replaces_what_was_read_however_it_was_reached() {
     ));
     for (input, command) in [
         ("d/words.txt", "splits --data d --csv d/words.txt"),
-        ("conf/yarn-site.xml", "splits --sizes 1GiB --conf conf --json conf/yarn-site.xml"),
-        ("conf/more.xml", "splits --sizes 1GiB --conf conf --json conf/more.xml"),
-        ("runs/scan-4.jhist.gz", "calibrate runs --json runs/scan-4.jhist.gz"),
-        ("runs/scan-4_conf.xml", "calibrate runs/scan-4.jhist.gz --csv runs/scan-4_conf.xml"),
+        (
+            "conf/yarn-site.xml",
+            "splits --sizes 1GiB --conf conf --json conf/yarn-site.xml",
+        ),
+        (
+            "conf/more.xml",
+            "splits --sizes 1GiB --conf conf --json conf/more.xml",
+        ),
+        (
+            "runs/scan-4.jhist.gz",
+            "calibrate runs --json runs/scan-4.jhist.gz",
+        ),
+        (
+            "runs/scan-4_conf.xml",
+            "calibrate runs/scan-4.jhist.gz --csv runs/scan-4_conf.xml",
+        ),
         ("in.csv", "splits --files - --csv in.csv < in.csv"),
         ("in.csv", "simulate job.toml --attempts link.csv"),
         ("in.csv", "compare job.toml job.toml --csv in.csv"),
@@ -58,13 +70,21 @@ fn only_calibrate_replaces_a_calibration() {
     shell(&directory, "splitsim simulate --sizes 1GiB --out job").refuses("this is a calibration");
     shell(&directory, "splitsim calibrate . --out job").ok();
 
-    shell(&directory, "splitsim simulate job/scenario.toml --set job.rate=5MB/s --out job").ok();
+    shell(
+        &directory,
+        "splitsim simulate job/scenario.toml --set job.rate=5MB/s --out job",
+    )
+    .ok();
     assert_eq!(text(&directory, "job/scenario.toml"), calibration);
     assert!(text(&directory, "job/simulate/scenario.toml").contains("5MB/s"));
     assert!(text(&directory, "job/report.md").contains("splitsim simulate simulate/scenario.toml"));
 
     for rate in ["5MB/s", "6MB/s"] {
-        shell(&directory, &format!("splitsim simulate job/scenario.toml --set job.rate={rate} --out copy")).ok();
+        shell(
+            &directory,
+            &format!("splitsim simulate job/scenario.toml --set job.rate={rate} --out copy"),
+        )
+        .ok();
     }
 }
 
@@ -72,18 +92,33 @@ fn only_calibrate_replaces_a_calibration() {
 fn a_file_that_the_shell_holds_open_is_added_to() {
     let directory = prepared("ln -s /dev/stdout out");
     for redirection in ["out >> log", "/dev/stderr 2>> log", "/dev/fd/3 3>> log"] {
-        shell(&directory, &format!("echo earlier > log; splitsim splits --sizes 1GiB --csv {redirection}")).ok();
-        assert!(text(&directory, "log").starts_with("earlier\nsplit,path"), "{redirection}");
+        shell(
+            &directory,
+            &format!("echo earlier > log; splitsim splits --sizes 1GiB --csv {redirection}"),
+        )
+        .ok();
+        assert!(
+            text(&directory, "log").starts_with("earlier\nsplit,path"),
+            "{redirection}"
+        );
     }
 }
 
 #[test]
 fn two_results_cannot_share_a_path() {
     let directory = prepared("ln -s . here");
-    for flags in ["--csv a --json ./here/a", "--csv - --json /dev/stdout", "--csv o/report.md --out o"] {
+    for flags in [
+        "--csv a --json ./here/a",
+        "--csv - --json /dev/stdout",
+        "--csv o/report.md --out o",
+    ] {
         shell(&directory, &format!("splitsim splits --sizes 1GiB {flags}")).refuses("two results");
     }
-    shell(&directory, "splitsim splits --sizes 1GiB --csv /dev/null --json /dev/null").ok();
+    shell(
+        &directory,
+        "splitsim splits --sizes 1GiB --csv /dev/null --json /dev/null",
+    )
+    .ok();
 }
 
 #[test]
@@ -96,10 +131,22 @@ fn a_closed_pipe_does_not_hide_a_failed_save() {
 
 #[test]
 fn a_replaced_file_keeps_its_mode() {
-    let directory = prepared("splitsim splits --sizes 1GiB --csv x.csv --out o; chmod 600 x.csv o/splits.csv");
-    shell(&directory, "splitsim splits --sizes 2GiB --csv x.csv --out o").ok();
+    let directory =
+        prepared("splitsim splits --sizes 1GiB --csv x.csv --out o; chmod 600 x.csv o/splits.csv");
+    shell(
+        &directory,
+        "splitsim splits --sizes 2GiB --csv x.csv --out o",
+    )
+    .ok();
     for name in ["x.csv", "o/splits.csv"] {
-        assert_eq!(fs::metadata(directory.path().join(name)).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            fs::metadata(directory.path().join(name))
+                .unwrap()
+                .permissions()
+                .mode()
+                & 0o777,
+            0o600
+        );
     }
 }
 
@@ -107,5 +154,8 @@ fn a_replaced_file_keeps_its_mode() {
 fn out_clears_what_an_interrupted_run_left_and_nothing_else() {
     let directory = prepared("mkdir o; touch o/.splitsim-a1B2c3.tmp o/.splitsim-backup");
     shell(&directory, "splitsim splits --sizes 1GiB --out o").ok();
-    assert_eq!(shell(&directory, "ls -d o/.splitsim-*").out, "o/.splitsim-backup\n");
+    assert_eq!(
+        shell(&directory, "ls -d o/.splitsim-*").out,
+        "o/.splitsim-backup\n"
+    );
 }

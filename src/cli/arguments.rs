@@ -224,7 +224,11 @@ pub(super) struct Output {
 
 impl Flags {
     pub fn request(&self, scenario: Option<&PathBuf>) -> Request {
-        let (settings, conf): (Vec<_>, Vec<_>) = self.conf.iter().cloned().partition(|conf| setting_in(conf).is_some());
+        let (settings, conf): (Vec<_>, Vec<_>) = self
+            .conf
+            .iter()
+            .cloned()
+            .partition(|conf| setting_in(conf).is_some());
         Request {
             scenario: scenario.cloned(),
             files: self.files.clone(),
@@ -235,8 +239,16 @@ impl Flags {
             conf,
             format: self.format,
             pools: self.pool.clone(),
-            set: self.set.iter().map(|(key, value)| (key.clone(), value.trim().to_owned())).collect(),
-            define: settings.iter().filter_map(|conf| setting_in(conf)).chain(self.define.clone()).collect(),
+            set: self
+                .set
+                .iter()
+                .map(|(key, value)| (key.clone(), value.trim().to_owned()))
+                .collect(),
+            define: settings
+                .iter()
+                .filter_map(|conf| setting_in(conf))
+                .chain(self.define.clone())
+                .collect(),
             vary: Vec::new(),
         }
     }
@@ -252,28 +264,43 @@ fn setting_in(conf: &Path) -> Option<(String, String)> {
 type Sizes = Vec<Bytes>;
 
 fn sizes(text: &str) -> crate::Result<Sizes> {
-    let items: Vec<_> = text.trim_end_matches(',').split(',').map(str::trim).collect();
+    let items: Vec<_> = text
+        .trim_end_matches(',')
+        .split(',')
+        .map(str::trim)
+        .collect();
     let is_one_number = |pair: &[&str]| {
         let could_lead = pair[0] != "0" && pair[0].len() <= 3 && pair[0].parse::<u16>().is_ok();
-        could_lead && (pair[1].ends_with(char::is_alphabetic) || pair[1].len() == 3 && pair[1].starts_with('0'))
+        could_lead
+            && (pair[1].ends_with(char::is_alphabetic)
+                || pair[1].len() == 3 && pair[1].starts_with('0'))
     };
     match items.windows(2).find(|pair| is_one_number(pair)) {
-        Some(pair) => Err(crate::Error::input(format!("`{}` could be one size or two", pair.join(",")))
-            .remedy("commas part the sizes: write 1.5GiB or 1500MiB, and 5B for five bytes")),
+        Some(pair) => Err(crate::Error::input(format!(
+            "`{}` could be one size or two",
+            pair.join(",")
+        ))
+        .remedy("commas part the sizes: write 1.5GiB or 1500MiB, and 5B for five bytes")),
         None => items.into_iter().map(str::parse).collect(),
     }
 }
 
 /// A value keeps its spaces, since one may be a separator.
 fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as key=value")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.trim().is_empty())
+        .ok_or("write it as key=value")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
 fn deadline(text: &str) -> crate::Result<Span> {
     if text.contains(':') {
-        return Err(crate::Error::input(format!("`{text}` could be a time of day"))
-            .remedy("give the length of time that the job may take, such as 6h, 90min or 1h30min"));
+        return Err(
+            crate::Error::input(format!("`{text}` could be a time of day")).remedy(
+                "give the length of time that the job may take, such as 6h, 90min or 1h30min",
+            ),
+        );
     }
     text.parse()
 }

@@ -59,12 +59,15 @@ impl Delivery {
 
     /// Where in `--out` each scenario is saved. Several get a directory each, and so does one that came from there.
     pub fn saved_names(&self, scenarios: &[&Scenario]) -> Vec<String> {
-        let came_from_there = |out: &PathBuf| Scenario::FILES.iter().any(|name| was_read(&out.join(name)));
+        let came_from_there =
+            |out: &PathBuf| Scenario::FILES.iter().any(|name| was_read(&out.join(name)));
         if scenarios.len() > 1 {
             let safe = |name: &str| name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_");
             let numbered = (1..).zip(scenarios);
             numbered
-                .map(|(number, scenario)| format!("{number}-{}/{}", safe(scenario.name()), Scenario::FILE))
+                .map(|(number, scenario)| {
+                    format!("{number}-{}/{}", safe(scenario.name()), Scenario::FILE)
+                })
                 .collect()
         } else if self.command != CALIBRATE && self.out.as_ref().is_some_and(came_from_there) {
             vec![format!("{}/{}", self.command, Scenario::FILE)]
@@ -74,13 +77,30 @@ impl Delivery {
     }
 
     /// The answer is shown even if a file cannot be written, and that failure is reported even if nobody reads it.
-    pub fn send(&self, report: &Report, scenarios: &[&Scenario], attempts: Option<&Export>) -> Result<()> {
-        let exports = [(&self.csv, Some(&report.csv)), (&self.json, Some(&report.json)), (&self.attempts, attempts)];
-        let exports = exports.into_iter().filter_map(|(destination, export)| destination.as_ref().zip(export));
-        let (piped, to_files): (Vec<_>, Vec<_>) = exports.partition(|(to, _)| **to == Destination::Stdout);
+    pub fn send(
+        &self,
+        report: &Report,
+        scenarios: &[&Scenario],
+        attempts: Option<&Export>,
+    ) -> Result<()> {
+        let exports = [
+            (&self.csv, Some(&report.csv)),
+            (&self.json, Some(&report.json)),
+            (&self.attempts, attempts),
+        ];
+        let exports = exports
+            .into_iter()
+            .filter_map(|(destination, export)| destination.as_ref().zip(export));
+        let (piped, to_files): (Vec<_>, Vec<_>) =
+            exports.partition(|(to, _)| **to == Destination::Stdout);
 
-        let saved = self.out.iter().try_for_each(|directory| self.save(directory, report, scenarios));
-        let written = to_files.into_iter().try_for_each(|(destination, export)| destination.write(export).map(drop));
+        let saved = self
+            .out
+            .iter()
+            .try_for_each(|directory| self.save(directory, report, scenarios));
+        let written = to_files
+            .into_iter()
+            .try_for_each(|(destination, export)| destination.write(export).map(drop));
 
         let document = &report.document;
         let mut notes = String::new();
@@ -96,7 +116,10 @@ impl Delivery {
             notes += &format!("\n{closing}");
         }
         if let (Some(directory), Ok(())) = (&self.out, &saved) {
-            notes += &format!("\nWrote {}\n", printable(&directory.join("report.html").display().to_string()));
+            notes += &format!(
+                "\nWrote {}\n",
+                printable(&directory.join("report.html").display().to_string())
+            );
         }
         if shown == Ok(Pipe::Open) {
             // Notes are not worth failing for.
@@ -108,20 +131,30 @@ impl Delivery {
     fn save(&self, path: &Path, report: &Report, scenarios: &[&Scenario]) -> Result<()> {
         let document = &report.document;
         let mut files = vec![
-            ("report.html".to_owned(), made(|| Ok(document.html()?.into()))),
-            ("report.md".to_owned(), made(|| Ok(document.markdown().into()))),
+            (
+                "report.html".to_owned(),
+                made(|| Ok(document.html()?.into())),
+            ),
+            (
+                "report.md".to_owned(),
+                made(|| Ok(document.markdown().into())),
+            ),
             (format!("{}.csv", self.command), Box::new(&report.csv)),
             (format!("{}.json", self.command), Box::new(&report.json)),
         ];
         for chart in document.charts() {
             files.push((format!("{}.png", chart.name), made(|| chart.png())));
-            files.push((format!("{}.svg", chart.name), made(|| Ok(chart.svg()?.into()))));
+            files.push((
+                format!("{}.svg", chart.name),
+                made(|| Ok(chart.svg()?.into())),
+            ));
         }
         for (scenario, file) in scenarios.iter().zip(self.saved_names(scenarios)) {
             self.spare_calibration(&path.join(&file), scenario)?;
             let within = file.trim_end_matches(Scenario::FILE);
             for (name, bytes) in scenario.saved()? {
-                let export: Export = Box::new(move |out, _| out.write_all(&bytes).map_err(Error::other));
+                let export: Export =
+                    Box::new(move |out, _| out.write_all(&bytes).map_err(Error::other));
                 files.push((format!("{within}{name}"), export));
             }
         }
@@ -136,7 +169,8 @@ impl Delivery {
         let directory = Directory::open(path)?;
         directory.prepare(names())?;
         let staged = files.par_iter().with_max_len(1);
-        let staged = staged.map(|(name, export)| directory.stage(name, |out| export(out, Reader::Anyone)));
+        let staged =
+            staged.map(|(name, export)| directory.stage(name, |out| export(out, Reader::Anyone)));
         let staged = staged.collect::<Result<_>>()?;
         directory.commit(staged)
     }
@@ -148,9 +182,11 @@ impl Delivery {
         }
         let is_original = file.with_file_name(format!("{CALIBRATE}.json")).exists();
         if is_original || new.spec().calibration.is_none() {
-            return Err(Error::input("this is a calibration, and only `calibrate` replaces one, so nothing was saved")
-                .at(Place::new(file.display()))
-                .remedy("give --out another directory"));
+            return Err(Error::input(
+                "this is a calibration, and only `calibrate` replaces one, so nothing was saved",
+            )
+            .at(Place::new(file.display()))
+            .remedy("give --out another directory"));
         }
         Ok(())
     }
@@ -164,5 +200,8 @@ fn made<'a>(make: impl Fn() -> Result<Vec<u8>> + Sync + 'a) -> Export<'a> {
 /// Text that goes to a file or a pipe is not wrapped, so that a search finds its phrases.
 fn width(stream: &impl IsTerminal) -> usize {
     let columns = terminal_size::terminal_size().filter(|_| stream.is_terminal());
-    columns.map_or(usize::from(u16::MAX), |(terminal_size::Width(columns), _)| usize::from(columns).clamp(40, 120))
+    columns.map_or(
+        usize::from(u16::MAX),
+        |(terminal_size::Width(columns), _)| usize::from(columns).clamp(40, 120),
+    )
 }

@@ -30,15 +30,19 @@ impl Destination {
         if was_read(path) {
             return Err(would_replace_input(path));
         }
-        let is_same_file = |other: &str| get_file_id(path).is_ok_and(|id| get_file_id(other).ok() == Some(id));
-        let is_held_open = is_same_file("/dev/stderr") || path.starts_with("/dev/fd") || path.starts_with("/proc");
-        Ok(if is_same_file("/dev/stdout") && !is_same_file("/dev/null") {
-            Self::Stdout
-        } else if is_held_open || fs::metadata(path).is_ok_and(|target| !target.is_file()) {
-            Self::Stream(path.to_owned())
-        } else {
-            Self::File(resolved(path))
-        })
+        let is_same_file =
+            |other: &str| get_file_id(path).is_ok_and(|id| get_file_id(other).ok() == Some(id));
+        let is_held_open =
+            is_same_file("/dev/stderr") || path.starts_with("/dev/fd") || path.starts_with("/proc");
+        Ok(
+            if is_same_file("/dev/stdout") && !is_same_file("/dev/null") {
+                Self::Stdout
+            } else if is_held_open || fs::metadata(path).is_ok_and(|target| !target.is_file()) {
+                Self::Stream(path.to_owned())
+            } else {
+                Self::File(resolved(path))
+            },
+        )
     }
 
     /// Whether a second result here would spoil the first.
@@ -50,11 +54,18 @@ impl Destination {
         match self {
             Self::Stdout => return stdout::write(|out| export(out, Reader::Program)),
             Self::Stream(path) => {
-                let mut out = BufWriter::new(File::options().append(true).open(path).map_err(unwritable(path))?);
+                let mut out = BufWriter::new(
+                    File::options()
+                        .append(true)
+                        .open(path)
+                        .map_err(unwritable(path))?,
+                );
                 export(&mut out, Reader::Program)?;
                 out.flush().map_err(unwritable(path))?;
             }
-            Self::File(path) => put_in_place(staged(path, |out| export(out, Reader::Anyone))?, path)?,
+            Self::File(path) => {
+                put_in_place(staged(path, |out| export(out, Reader::Anyone))?, path)?
+            }
         }
         Ok(Pipe::Open)
     }
@@ -70,9 +81,13 @@ pub(super) fn resolved(path: &Path) -> PathBuf {
 }
 
 pub(super) fn would_replace_input(path: &Path) -> Error {
-    Error::input("the result would replace this input").at(Place::new(path.display())).remedy("name another place")
+    Error::input("the result would replace this input")
+        .at(Place::new(path.display()))
+        .remedy("name another place")
 }
 
 pub(super) fn shared_place(path: &Path) -> Error {
-    Error::input("two results cannot go to one place").at(Place::new(path.display())).remedy("name another file")
+    Error::input("two results cannot go to one place")
+        .at(Place::new(path.display()))
+        .remedy("name another file")
 }

@@ -29,14 +29,22 @@ pub(super) struct Staged {
 impl Directory {
     pub fn open(path: &Path) -> Result<Self> {
         fs::create_dir_all(path).map_err(unwritable(path))?;
-        let lock = File::open(path).ok().filter(|directory| directory.lock().is_ok());
+        let lock = File::open(path)
+            .ok()
+            .filter(|directory| directory.lock().is_ok());
         let manifest = Manifest::of(path).ok_or_else(|| not_ours(&path.join(Manifest::FILE)))?;
-        Ok(Self { path: path.to_owned(), manifest, _lock: lock })
+        Ok(Self {
+            path: path.to_owned(),
+            manifest,
+            _lock: lock,
+        })
     }
 
     /// Makes the directories that `names` need, and clears what an interrupted run left there.
     pub fn prepare<'a>(&self, names: impl Iterator<Item = &'a str>) -> Result<()> {
-        let mut directories: Vec<_> = names.map(|name| directory_of(&self.path.join(name)).to_owned()).collect();
+        let mut directories: Vec<_> = names
+            .map(|name| directory_of(&self.path.join(name)).to_owned())
+            .collect();
         directories.dedup();
         for directory in directories {
             fs::create_dir_all(&directory).map_err(unwritable(&directory))?;
@@ -45,11 +53,21 @@ impl Directory {
         Ok(())
     }
 
-    pub fn stage(&self, name: &str, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Staged> {
+    pub fn stage(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> Result<()>,
+    ) -> Result<Staged> {
         let target = self.path.join(name);
         let file = staged(&target, write)?;
         let checksum = checksum(&file).map_err(unwritable(&target))?;
-        Ok(Staged { entry: Entry { name: name.to_owned(), checksum }, file })
+        Ok(Staged {
+            entry: Entry {
+                name: name.to_owned(),
+                checksum,
+            },
+            file,
+        })
     }
 
     /// Puts every file in its place, or none if any would replace one that must stay.
@@ -63,17 +81,24 @@ impl Directory {
         for new in files {
             put_in_place(new.file, &self.path.join(new.entry.name))?;
         }
-        self.manifest.entries.retain(|old| fresh.iter().all(|new| new.name != old.name || new == old));
+        self.manifest
+            .entries
+            .retain(|old| fresh.iter().all(|new| new.name != old.name || new == old));
         self.write_manifest()
     }
 
     fn check(&self, new: &Entry) -> Result<()> {
         let target = self.path.join(&new.name);
-        let Ok(found) = fs::symlink_metadata(&target) else { return Ok(()) };
+        let Ok(found) = fs::symlink_metadata(&target) else {
+            return Ok(());
+        };
         if !found.is_file() {
             return Err(not_ours(&target));
         }
-        let old = Entry { name: new.name.clone(), checksum: checksum(&target).map_err(unwritable(&target))? };
+        let old = Entry {
+            name: new.name.clone(),
+            checksum: checksum(&target).map_err(unwritable(&target))?,
+        };
         if old == *new {
             Ok(())
         } else if was_read(&target) {
@@ -87,12 +112,19 @@ impl Directory {
 
     fn write_manifest(&self) -> Result<()> {
         let path = self.path.join(Manifest::FILE);
-        put_in_place(staged(&path, |out| write!(out, "{}", self.manifest).map_err(Error::other))?, &path)
+        put_in_place(
+            staged(&path, |out| {
+                write!(out, "{}", self.manifest).map_err(Error::other)
+            })?,
+            &path,
+        )
     }
 }
 
 fn not_ours(path: &Path) -> Error {
-    Error::input("splitsim did not write this file, or it has been edited since, so nothing was saved")
-        .at(Place::new(path.display()))
-        .remedy("give --out another directory, or move the file away")
+    Error::input(
+        "splitsim did not write this file, or it has been edited since, so nothing was saved",
+    )
+    .at(Place::new(path.display()))
+    .remedy("give --out another directory, or move the file away")
 }

@@ -21,14 +21,27 @@ use crate::report::printable;
 /// Runs the program. It exits with 2 for bad input or a setting that would be refused, and 1 for any other failure.
 pub fn main() -> ExitCode {
     // Work stays on this thread where it can, so a small job never waits for a hand-over. A pool that exists will do.
-    let _ = rayon::ThreadPoolBuilder::new().use_current_thread().build_global();
+    let _ = rayon::ThreadPoolBuilder::new()
+        .use_current_thread()
+        .build_global();
     let arguments = arguments::Arguments::parse_from(std::env::args_os().map(without_uri_secrets));
-    let Err(error) = commands::run(arguments.command) else { return ExitCode::SUCCESS };
+    let Err(error) = commands::run(arguments.command) else {
+        return ExitCode::SUCCESS;
+    };
     let style = anstyle::AnsiColor::Red.on_default().bold();
-    let text = error.to_string().split("\n  help: ").map(printable).collect::<Vec<_>>().join("\n  help: ");
+    let text = error
+        .to_string()
+        .split("\n  help: ")
+        .map(printable)
+        .collect::<Vec<_>>()
+        .join("\n  help: ");
     // If standard error is gone too, the status is all that is left to give.
     let _ = writeln!(anstream::stderr(), "{style}error:{style:#} {text}");
-    ExitCode::from(if error.kind() == ErrorKind::Other { 1 } else { 2 })
+    ExitCode::from(if error.kind() == ErrorKind::Other {
+        1
+    } else {
+        2
+    })
 }
 
 /// Any argument may be quoted in an error, so none keeps the password or signature of a URI.

@@ -16,12 +16,18 @@ pub(super) fn with_progress<T>(scenarios: &[Scenario], work: impl FnOnce() -> T)
     std::thread::scope(|scope| {
         let (_working, stopped) = channel::<()>();
         scope.spawn(move || {
-            let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs  {elapsed}")
-                .expect("the template is valid");
+            let style =
+                ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs  {elapsed}")
+                    .expect("the template is valid");
             let (mut bar, mut pause) = (None, Duration::from_millis(400));
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-                let bar = bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style.clone()));
-                let counts = || scenarios.iter().map(|scenario| scenario.progress.planned_and_done());
+                let bar =
+                    bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style.clone()));
+                let counts = || {
+                    scenarios
+                        .iter()
+                        .map(|scenario| scenario.progress.planned_and_done())
+                };
                 bar.set_length(counts().map(|(planned, _)| planned).sum());
                 bar.set_position(counts().map(|(_, done)| done).sum());
                 pause = Duration::from_millis(100);

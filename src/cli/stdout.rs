@@ -19,7 +19,10 @@ struct Watched {
 
 impl Watched {
     fn watch<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
-        if outcome.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
             self.pipe = Pipe::Closed;
         }
         outcome
@@ -39,7 +42,10 @@ impl Write for Watched {
 }
 
 pub(super) fn write(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Pipe> {
-    let mut out = BufWriter::new(Watched { out: io::stdout().lock(), pipe: Pipe::Open });
+    let mut out = BufWriter::new(Watched {
+        out: io::stdout().lock(),
+        pipe: Pipe::Open,
+    });
     let outcome = write(&mut out).and_then(|()| out.flush().map_err(Error::other));
     match out.get_ref().pipe {
         Pipe::Closed => Ok(Pipe::Closed),
@@ -50,6 +56,10 @@ pub(super) fn write(write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<
 /// Prints text, without its styles unless the terminal and `NO_COLOR` allow them.
 pub(super) fn print(text: &str) -> Result<Pipe> {
     let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    let text = if has_colour { text.to_owned() } else { anstream::adapter::strip_str(text).to_string() };
+    let text = if has_colour {
+        text.to_owned()
+    } else {
+        anstream::adapter::strip_str(text).to_string()
+    };
     write(|out| out.write_all(text.as_bytes()).map_err(Error::other))
 }

@@ -21,20 +21,35 @@ pub(crate) fn executors(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>>
             Some("*") => cluster.nodes[0].size.cores,
             Some("") | None => 1,
             Some(count) => count.trim().parse::<u16>().map(u64::from).map_err(|_| {
-                conf.refusal(Prop::SparkMaster, "is no local master").remedy("write local, local[4] or local[*]")
+                conf.refusal(Prop::SparkMaster, "is no local master")
+                    .remedy("write local, local[4] or local[*]")
             })?,
         };
-        return Ok(vec![Executor { node: NodeId(0), cores }]);
+        return Ok(vec![Executor {
+            node: NodeId(0),
+            cores,
+        }]);
     }
     Yarn::new(conf)?.check_minimum(cluster)?;
     let dynamic = conf.flag(Prop::SparkDynamicAllocation);
-    let wanted = conf.positive(if dynamic { Prop::SparkMaxExecutors } else { Prop::SparkExecutors })?;
-    let shaped = [Prop::SparkExecutorCores, Prop::SparkExecutorMemory].iter().any(|&prop| conf.setting(prop).is_some());
-    let executors =
-        if wanted.is_none() && !shaped { one_a_node(conf, cluster)? } else { fitted(conf, cluster, wanted)? };
+    let wanted = conf.positive(if dynamic {
+        Prop::SparkMaxExecutors
+    } else {
+        Prop::SparkExecutors
+    })?;
+    let shaped = [Prop::SparkExecutorCores, Prop::SparkExecutorMemory]
+        .iter()
+        .any(|&prop| conf.setting(prop).is_some());
+    let executors = if wanted.is_none() && !shaped {
+        one_a_node(conf, cluster)?
+    } else {
+        fitted(conf, cluster, wanted)?
+    };
     if executors.is_empty() {
-        return Err(Error::refused("no executor fits in what the queue and other jobs leave of the cluster")
-            .remedy("lower spark.executor.memory or `cluster.busy`, or use a larger queue"));
+        return Err(Error::refused(
+            "no executor fits in what the queue and other jobs leave of the cluster",
+        )
+        .remedy("lower spark.executor.memory or `cluster.busy`, or use a larger queue"));
     }
     Ok(executors)
 }
@@ -42,7 +57,16 @@ pub(crate) fn executors(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>>
 /// Every core of each node, or the share of them that the job's share of the memory comes to.
 fn one_a_node(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>> {
     let total = cluster.total();
-    let allotment = Allotment::new(cluster, conf, Engine::Spark, Resources::NONE, Resources { memory: 1, cores: 0 })?;
+    let allotment = Allotment::new(
+        cluster,
+        conf,
+        Engine::Spark,
+        Resources::NONE,
+        Resources {
+            memory: 1,
+            cores: 0,
+        },
+    )?;
     let mut share = allotment.memory() as f64 / total.memory as f64;
     let yarn = Yarn::new(conf)?;
     if yarn.counts_cores {
@@ -62,16 +86,29 @@ fn one_a_node(conf: &Conf, cluster: &Cluster) -> Result<Vec<Executor>> {
 
 /// Containers of the configured size, dealt round the nodes until there are `wanted` or no more fit.
 fn fitted(conf: &Conf, cluster: &Cluster, wanted: Option<u64>) -> Result<Vec<Executor>> {
-    let (heap, cores) = (conf.required(Prop::SparkExecutorMemory)?, conf.required(Prop::SparkExecutorCores)?);
-    let memory = heap + conf.positive(Prop::SparkExecutorOverhead)?.unwrap_or((heap / 10).max(384));
+    let (heap, cores) = (
+        conf.required(Prop::SparkExecutorMemory)?,
+        conf.required(Prop::SparkExecutorCores)?,
+    );
+    let memory = heap
+        + conf
+            .positive(Prop::SparkExecutorOverhead)?
+            .unwrap_or((heap / 10).max(384));
     let size = Yarn::new(conf)?.rounded(Resources { memory, cores });
     let allotment = Allotment::new(cluster, conf, Engine::Spark, Resources::NONE, size)?;
     let room_on = |node: NodeId| allotment.free[node.index()].count_of(size);
     let on_nodes: u64 = cluster.topology.nodes().map(room_on).sum();
-    let count = on_nodes.min(allotment.limit.count_of(size)).min(wanted.unwrap_or(u64::MAX));
+    let count = on_nodes
+        .min(allotment.limit.count_of(size))
+        .min(wanted.unwrap_or(u64::MAX));
     if count > MAX_EXECUTORS {
-        let message = format!("that is {} executors, past the limit of {}", grouped(count), grouped(MAX_EXECUTORS));
-        return Err(Error::refused(message).remedy("raise spark.executor.memory, or set spark.executor.instances"));
+        let message = format!(
+            "that is {} executors, past the limit of {}",
+            grouped(count),
+            grouped(MAX_EXECUTORS)
+        );
+        return Err(Error::refused(message)
+            .remedy("raise spark.executor.memory, or set spark.executor.instances"));
     }
     let mut dealt = Vec::new();
     let mut with_room: Vec<_> = cluster.topology.nodes().collect();

@@ -46,10 +46,15 @@ pub(crate) struct Cluster {
 impl Cluster {
     /// How many nodes run containers.
     pub fn workers(&self) -> usize {
-        self.nodes.iter().filter(|node| node.size.memory > 0).count()
+        self.nodes
+            .iter()
+            .filter(|node| node.size.memory > 0)
+            .count()
     }
 
     pub fn total(&self) -> Resources {
-        self.nodes.iter().fold(Resources::NONE, |total, node| total + node.size)
+        self.nodes
+            .iter()
+            .fold(Resources::NONE, |total, node| total + node.size)
     }
 }

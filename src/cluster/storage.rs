@@ -24,14 +24,16 @@ pub(crate) enum Storage {
 impl Storage {
     /// The storage that a path's scheme names.
     pub fn of_path(path: &str) -> Option<Self> {
-        Some(match path.split_once("://")?.0.to_ascii_lowercase().as_str() {
-            "hdfs" | "viewfs" | "webhdfs" | "swebhdfs" => Self::Hdfs,
-            "file" => Self::Local,
-            "s3" | "s3a" | "s3n" => Self::S3,
-            "gs" => Self::Gcs,
-            "abfs" | "abfss" | "wasb" | "wasbs" | "adl" => Self::Azure,
-            _ => return None,
-        })
+        Some(
+            match path.split_once("://")?.0.to_ascii_lowercase().as_str() {
+                "hdfs" | "viewfs" | "webhdfs" | "swebhdfs" => Self::Hdfs,
+                "file" => Self::Local,
+                "s3" | "s3a" | "s3n" => Self::S3,
+                "gs" => Self::Gcs,
+                "abfs" | "abfss" | "wasb" | "wasbs" | "adl" => Self::Azure,
+                _ => return None,
+            },
+        )
     }
 
     pub fn is_object_store(self) -> bool {

@@ -57,7 +57,10 @@ impl Topology {
     pub(crate) fn dealt(nodes: usize, racks: usize) -> Self {
         let mut topology = Self::default();
         for index in 0..nodes {
-            topology.add(&format!("n{:04}", index + 1), &format!("/rack{}", index % racks + 1));
+            topology.add(
+                &format!("n{:04}", index + 1),
+                &format!("/rack{}", index % racks + 1),
+            );
         }
         topology
     }
@@ -129,7 +132,10 @@ impl Topology {
     pub(crate) fn racks_of<'a>(&'a self, hosts: &'a [NodeId]) -> impl Iterator<Item = RackId> + 'a {
         hosts.iter().enumerate().filter_map(move |(index, &host)| {
             let rack = self.rack_of(host);
-            hosts[..index].iter().all(|&earlier| self.rack_of(earlier) != rack).then_some(rack)
+            hosts[..index]
+                .iter()
+                .all(|&earlier| self.rack_of(earlier) != rack)
+                .then_some(rack)
         })
     }
 

@@ -45,12 +45,29 @@ pub enum Engine {
 }
 
 impl Format {
-    const ALL: [Self; 8] =
-        [Self::Text, Self::KeyValue, Self::NLine, Self::Combine, Self::MapredText, Self::Hive, Self::Tez, Self::Spark];
+    const ALL: [Self; 8] = [
+        Self::Text,
+        Self::KeyValue,
+        Self::NLine,
+        Self::Combine,
+        Self::MapredText,
+        Self::Hive,
+        Self::Tez,
+        Self::Spark,
+    ];
 
     /// The name that `--format` takes.
     pub fn name(self) -> &'static str {
-        ["text", "key-value", "nline", "combine", "mapred-text", "hive", "tez", "spark"][self as usize]
+        [
+            "text",
+            "key-value",
+            "nline",
+            "combine",
+            "mapred-text",
+            "hive",
+            "tez",
+            "spark",
+        ][self as usize]
     }
 
     /// The engine that runs this format's tasks.
@@ -64,8 +81,15 @@ impl Format {
 
     /// The input format class that a job's own settings name.
     pub(crate) fn class_in(conf: &Conf) -> Option<&str> {
-        let (new, old) = (conf.text(Prop::InputFormatClass), conf.text(Prop::OldInputFormatClass));
-        let class = if conf.flag(Prop::NewApiMapper) || old.is_empty() { new } else { old };
+        let (new, old) = (
+            conf.text(Prop::InputFormatClass),
+            conf.text(Prop::OldInputFormatClass),
+        );
+        let class = if conf.flag(Prop::NewApiMapper) || old.is_empty() {
+            new
+        } else {
+            old
+        };
         (!class.is_empty()).then_some(class)
     }
 
@@ -82,16 +106,19 @@ impl Format {
         } else {
             Self::Text
         };
-        Some(match name.to_ascii_lowercase().strip_suffix("inputformat")? {
-            "keyvaluetext" if plain == Self::Text => Self::KeyValue,
-            "text" | "file" | "keyvaluetext" | "sequencefile" | "sequencefileastext" | "fixedlength" => plain,
-            "nline" => Self::NLine,
-            "combinetext" | "combinefile" | "combinesequencefile" => Self::Combine,
-            "combinehive" => Self::Hive,
-            "hive" => Self::MapredText,
-            "tezgroupedsplits" => Self::Tez,
-            _ => return None,
-        })
+        Some(
+            match name.to_ascii_lowercase().strip_suffix("inputformat")? {
+                "keyvaluetext" if plain == Self::Text => Self::KeyValue,
+                "text" | "file" | "keyvaluetext" | "sequencefile" | "sequencefileastext"
+                | "fixedlength" => plain,
+                "nline" => Self::NLine,
+                "combinetext" | "combinefile" | "combinesequencefile" => Self::Combine,
+                "combinehive" => Self::Hive,
+                "hive" => Self::MapredText,
+                "tezgroupedsplits" => Self::Tez,
+                _ => return None,
+            },
+        )
     }
 }
 
@@ -100,16 +127,20 @@ impl FromStr for Format {
 
     fn from_str(text: &str) -> Result<Self> {
         let letters = |name: &str| name.trim().to_ascii_lowercase().replace(['-', '_'], "");
-        let named = Self::ALL.into_iter().find(|format| letters(format.name()) == letters(text));
-        named.or_else(|| Self::of_class(text.trim())).ok_or_else(|| {
-            let names = Self::ALL.map(Self::name);
-            Error::input(format!("`{text}` is not a format that splitsim models")).remedy(
-                match nearest(text, names, 2) {
-                    Some(name) => format!("did you mean `{name}`?"),
-                    None => format!("use one of {}", names.join(", ")),
-                },
-            )
-        })
+        let named = Self::ALL
+            .into_iter()
+            .find(|format| letters(format.name()) == letters(text));
+        named
+            .or_else(|| Self::of_class(text.trim()))
+            .ok_or_else(|| {
+                let names = Self::ALL.map(Self::name);
+                Error::input(format!("`{text}` is not a format that splitsim models")).remedy(
+                    match nearest(text, names, 2) {
+                        Some(name) => format!("did you mean `{name}`?"),
+                        None => format!("use one of {}", names.join(", ")),
+                    },
+                )
+            })
     }
 }
 

@@ -41,7 +41,9 @@ impl FromStr for Release {
         let mut parts = text.trim().split(['.', '-']).map(str::parse::<u8>);
         match (parts.next(), parts.next()) {
             (Some(Ok(major)), Some(Ok(minor))) => Ok(Self(major, minor)),
-            _ => Err(Error::input(format!("`{text}` is not a release such as \"3.3\" or \"2.10.2\""))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a release such as \"3.3\" or \"2.10.2\""
+            ))),
         }
     }
 }
@@ -52,7 +54,9 @@ impl TryFrom<toml::Value> for Release {
     fn try_from(value: toml::Value) -> Result<Self> {
         match value {
             toml::Value::String(text) => text.parse(),
-            toml::Value::Float(2.1) => Err(Error::input("unquoted, 2.1 and 2.10 are one number: write \"2.10\"")),
+            toml::Value::Float(2.1) => Err(Error::input(
+                "unquoted, 2.1 and 2.10 are one number: write \"2.10\"",
+            )),
             other => other.to_string().parse(),
         }
     }

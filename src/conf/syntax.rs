@@ -36,8 +36,12 @@ impl Syntax {
     pub fn kept(self, text: &str) -> &str {
         match self {
             Self::Heap => {
-                let mut options = text.split_whitespace().map(|option| option.trim_matches(['"', '\'']));
-                options.rfind(|option| self.whole(option).is_some()).unwrap_or("")
+                let mut options = text
+                    .split_whitespace()
+                    .map(|option| option.trim_matches(['"', '\'']));
+                options
+                    .rfind(|option| self.whole(option).is_some())
+                    .unwrap_or("")
             }
             Self::LocalMaster if !text.trim().starts_with("local") => "",
             Self::Raw => text,
@@ -57,9 +61,13 @@ impl Syntax {
         };
         let times = |each: Option<i64>| number.parse::<i64>().ok()?.checked_mul(each?);
         match self {
-            Self::Int => Self::Long.whole(text).filter(|&value| i32::try_from(value).is_ok()),
+            Self::Int => Self::Long
+                .whole(text)
+                .filter(|&value| i32::try_from(value).is_ok()),
             Self::Long => {
-                let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+                let (sign, digits) = text
+                    .strip_prefix('-')
+                    .map_or((1, text), |digits| (-1, digits));
                 match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
                     Some(hex) => i64::from_str_radix(hex, 16).ok()?.checked_mul(sign),
                     None => text.parse().ok(),
@@ -79,7 +87,9 @@ impl Syntax {
             Self::SparkMemory if unit.is_empty() => times(Some(1)),
             Self::SparkMemory => Some(Self::SparkBytes.whole(text)? >> 20),
             Self::SparkTime if unit.is_empty() => times(Some(1)),
-            Self::SparkTime => times(Some((format!("1{unit}").parse::<Span>().ok()?.secs() * 1e3).round() as i64)),
+            Self::SparkTime => times(Some(
+                (format!("1{unit}").parse::<Span>().ok()?.secs() * 1e3).round() as i64,
+            )),
             Self::Raw | Self::Text | Self::Bool | Self::Float | Self::LocalMaster => None,
         }
     }
@@ -89,7 +99,9 @@ impl Syntax {
         match self {
             Self::Int => "a whole number up to 2147483647, with no unit",
             Self::Long => "a whole number with no unit",
-            Self::HadoopBytes => "a whole number of bytes, with at most one letter after it, such as 128m",
+            Self::HadoopBytes => {
+                "a whole number of bytes, with at most one letter after it, such as 128m"
+            }
             Self::YarnMemory => "a whole number of MiB, or one such as 4Gi",
             Self::SparkBytes | Self::SparkMemory => "a whole number with a unit, such as 512m",
             Self::SparkTime => "a whole number with a unit, such as 3s",
@@ -100,13 +112,23 @@ impl Syntax {
 
 /// Java's floating-point text, which may end in `f` or `d`.
 pub(super) fn float(text: &str) -> Option<f64> {
-    text.trim_end_matches(['f', 'F', 'd', 'D']).parse().ok().filter(|number: &f64| number.is_finite())
+    text.trim_end_matches(['f', 'F', 'd', 'D'])
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }
 
 /// The bytes that someone most likely meant by `128MB`, `1.5g` or `128*1024*1024`: sizes of splits are binary.
 pub(super) fn intended_bytes(text: &str) -> Option<u64> {
     text.split('*').try_fold(1u64, |product, factor| {
         let factor = factor.replace(',', "");
-        product.checked_mul(factor.trim().trim_end_matches(['b', 'B', 'l', 'L']).parse::<Bytes>().ok()?.0)
+        product.checked_mul(
+            factor
+                .trim()
+                .trim_end_matches(['b', 'B', 'l', 'L'])
+                .parse::<Bytes>()
+                .ok()?
+                .0,
+        )
     })
 }

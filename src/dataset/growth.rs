@@ -22,15 +22,21 @@ const SIZE_CLASSES: usize = 65;
 pub(super) fn grown(listed: &Inventory, factor: f64) -> Result<Grown> {
     let count = (listed.len() as f64 * factor) as u64;
     if count > Inventory::MAX_FILES as u64 {
-        return Err(Error::refused(format!("the input would grow to {} files, past the limit", grouped(count)))
-            .remedy("use a lower growth"));
+        return Err(Error::refused(format!(
+            "the input would grow to {} files, past the limit",
+            grouped(count)
+        ))
+        .remedy("use a lower growth"));
     }
     let mut last_of_class = [0; SIZE_CLASSES];
     for file in 0..listed.len() {
         last_of_class[size_class(listed.size(file))] = file;
     }
 
-    let mut grown = Grown { inventory: listed.picked([])?, originals: Vec::new() };
+    let mut grown = Grown {
+        inventory: listed.picked([])?,
+        originals: Vec::new(),
+    };
     let mut owed_by_class = [0.0; SIZE_CLASSES];
     for file in 0..listed.len() {
         let size = listed.size(file);
@@ -44,7 +50,9 @@ pub(super) fn grown(listed: &Inventory, factor: f64) -> Result<Grown> {
         for copy in 0..copies {
             grown.push(listed, file, size)?;
             if copy == 0 {
-                listed.blocks(file).try_for_each(|replicas| grown.inventory.push_block(replicas.iter().copied()))?;
+                listed.blocks(file).try_for_each(|replicas| {
+                    grown.inventory.push_block(replicas.iter().copied())
+                })?;
             }
         }
         let rest = owed.round() as u64;
@@ -59,7 +67,8 @@ pub(super) fn grown(listed: &Inventory, factor: f64) -> Result<Grown> {
 impl Grown {
     fn push(&mut self, listed: &Inventory, original: usize, size: u64) -> Result<()> {
         self.originals.push(original as u32);
-        self.inventory.push(listed.path(original), size, listed.layout(original))
+        self.inventory
+            .push(listed.path(original), size, listed.layout(original))
     }
 }
 
@@ -70,7 +79,9 @@ mod tests {
 
     fn sizes(listed: &[u64], factor: f64) -> Vec<u64> {
         let mut inventory = Inventory::default();
-        listed.iter().for_each(|&size| inventory.push("/f", size, Layout::default()).unwrap());
+        listed
+            .iter()
+            .for_each(|&size| inventory.push("/f", size, Layout::default()).unwrap());
         let grown = grown(&inventory, factor).unwrap().inventory;
         (0..grown.len()).map(|file| grown.size(file)).collect()
     }
@@ -85,7 +96,10 @@ mod tests {
 
     #[test]
     fn the_bytes_grow_by_the_factor_even_where_one_file_has_most() {
-        assert_eq!(sizes(&[1_000_000, 10, 10], 1.5), [1_000_000, 500_000, 10, 10, 10]);
+        assert_eq!(
+            sizes(&[1_000_000, 10, 10], 1.5),
+            [1_000_000, 500_000, 10, 10, 10]
+        );
         assert_eq!(sizes(&[1000], 0.9), [900]);
     }
 }

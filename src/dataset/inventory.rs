@@ -52,11 +52,18 @@ impl Inventory {
         self.total = self.total.saturating_add(size);
         if self.len() == Self::MAX_FILES || self.total > Self::MAX_BYTES {
             let (files, bytes) = (grouped(Self::MAX_FILES as u64), Bytes(Self::MAX_BYTES));
-            return Err(Error::input(format!("the input is past the limit of {files} files or {bytes}"))
-                .remedy("give only the part that one job reads"));
+            return Err(Error::input(format!(
+                "the input is past the limit of {files} files or {bytes}"
+            ))
+            .remedy("give only the part that one job reads"));
         }
-        let last = self.layout_of.last().copied().filter(|&last| self.layouts[last as usize] == layout);
-        self.layout_of.push(last.unwrap_or_else(|| self.layouts.insert_full(layout).0 as u32));
+        let last = self
+            .layout_of
+            .last()
+            .copied()
+            .filter(|&last| self.layouts[last as usize] == layout);
+        self.layout_of
+            .push(last.unwrap_or_else(|| self.layouts.insert_full(layout).0 as u32));
         self.paths.push_str(path);
         self.path_ends.push(self.paths.len());
         self.sizes.push(size);
@@ -67,7 +74,9 @@ impl Inventory {
     /// Lists the next block of the last file. A file lists all its blocks or none, each `block_size` long but the
     /// last, and one that lists several needs its `block_size`. No replicas means that they are unknown.
     pub fn push_block(&mut self, replicas: impl IntoIterator<Item = NodeId>) -> Result<()> {
-        if self.replicas.len() == Self::MAX_BLOCKS || self.replicas.items().len() > 10 * Self::MAX_BLOCKS {
+        if self.replicas.len() == Self::MAX_BLOCKS
+            || self.replicas.items().len() > 10 * Self::MAX_BLOCKS
+        {
             return Err(Error::input(format!(
                 "the input is past the limit of {} blocks",
                 grouped(Self::MAX_BLOCKS as u64)
@@ -75,7 +84,10 @@ impl Inventory {
             .remedy("give only the part that one job reads"));
         }
         self.replicas.push_row(replicas);
-        *self.block_ends.last_mut().expect("a block follows its file") += 1;
+        *self
+            .block_ends
+            .last_mut()
+            .expect("a block follows its file") += 1;
         Ok(())
     }
 
@@ -94,7 +106,8 @@ impl Inventory {
 
     #[inline]
     fn path_span(&self, file: usize) -> std::ops::Range<usize> {
-        file.checked_sub(1).map_or(0, |before| self.path_ends[before])..self.path_ends[file]
+        file.checked_sub(1)
+            .map_or(0, |before| self.path_ends[before])..self.path_ends[file]
     }
 
     pub fn size(&self, file: usize) -> u64 {
@@ -107,7 +120,9 @@ impl Inventory {
 
     /// The replicas of each block that is listed for `file`.
     pub fn blocks(&self, file: usize) -> impl ExactSizeIterator<Item = &[NodeId]> {
-        let first = file.checked_sub(1).map_or(0, |before| self.block_ends[before]);
+        let first = file
+            .checked_sub(1)
+            .map_or(0, |before| self.block_ends[before]);
         (first..self.block_ends[file]).map(|block| self.replicas.row(block as usize))
     }
 
@@ -127,7 +142,10 @@ impl Inventory {
         if !files.is_sorted() {
             return self.picked(indices);
         }
-        let (mut paths, mut ends) = (std::mem::take(&mut self.paths).into_bytes(), Vec::with_capacity(files.len()));
+        let (mut paths, mut ends) = (
+            std::mem::take(&mut self.paths).into_bytes(),
+            Vec::with_capacity(files.len()),
+        );
         for file in indices.clone() {
             let (span, start) = (self.path_span(file), ends.last().copied().unwrap_or(0));
             ends.push(start + span.len());
@@ -136,15 +154,24 @@ impl Inventory {
         paths.truncate(ends.last().copied().unwrap_or(0));
         self.path_ends.fill(0);
         let paths = String::from_utf8(paths).expect("whole paths were moved");
-        Ok(Self { paths, path_ends: ends, ..self.picked(indices)? })
+        Ok(Self {
+            paths,
+            path_ends: ends,
+            ..self.picked(indices)?
+        })
     }
 
     /// A new inventory of these files, in this order.
     pub fn picked(&self, files: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut picked = Self { topology: self.topology.clone(), storage: self.storage, ..Self::default() };
+        let mut picked = Self {
+            topology: self.topology.clone(),
+            storage: self.storage,
+            ..Self::default()
+        };
         for file in files {
             picked.push(self.path(file), self.size(file), self.layout(file))?;
-            self.blocks(file).try_for_each(|replicas| picked.push_block(replicas.iter().copied()))?;
+            self.blocks(file)
+                .try_for_each(|replicas| picked.push_block(replicas.iter().copied()))?;
         }
         Ok(picked)
     }

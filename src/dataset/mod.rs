@@ -48,7 +48,9 @@ pub(crate) struct Kind {
 
 impl Kind {
     pub fn is_splittable(&self) -> bool {
-        self.traits.splittable.unwrap_or(self.codec.is_none_or(Codec::is_splittable))
+        self.traits
+            .splittable
+            .unwrap_or(self.codec.is_none_or(Codec::is_splittable))
     }
 }
 
@@ -85,7 +87,11 @@ impl Dataset {
         let default_block = conf.required(storage.block_size())?;
         let default_replication = conf.required(Prop::Replication)?.min(512) as u16;
         let knows_lzo = conf.text(Prop::Codecs).contains("Lzop");
-        let matchers = Patterns::new(traits.iter().map(|traits| traits.pattern.as_deref().unwrap_or("**")))?;
+        let matchers = Patterns::new(
+            traits
+                .iter()
+                .map(|traits| traits.pattern.as_deref().unwrap_or("**")),
+        )?;
         let mut group_ends = Vec::new();
         for group in groups {
             group_ends.push(group_ends.last().unwrap_or(&0) + group.count);
@@ -96,28 +102,52 @@ impl Dataset {
         let (mut blocks, mut first_block) = (0u64, Vec::with_capacity(inventory.len() + 1));
         let mut uncompressed = 0.0;
         for file in 0..inventory.len() {
-            let (path, size, mut layout) = (inventory.path(file), inventory.size(file), inventory.layout(file));
-            if layout.block_size.is_none() && inventory.blocks(file).len() == 1 && size > default_block {
+            let (path, size, mut layout) = (
+                inventory.path(file),
+                inventory.size(file),
+                inventory.layout(file),
+            );
+            if layout.block_size.is_none()
+                && inventory.blocks(file).len() == 1
+                && size > default_block
+            {
                 layout.block_size = Some(size.next_power_of_two());
             }
-            let matched = matchers.matches(path).into_iter().fold(0u64, |bits, index| bits | 1 << index);
-            let original = originals.get(file).map_or(file, |&original| original as usize);
+            let matched = matchers
+                .matches(path)
+                .into_iter()
+                .fold(0u64, |bits, index| bits | 1 << index);
+            let original = originals
+                .get(file)
+                .map_or(file, |&original| original as usize);
             let group = group_ends.partition_point(|&end| end <= original);
             let codec = Codec::of(path, knows_lzo);
             let key = (layout, codec, group, matched);
-            let same_as_last = kind_of.last().map(|&kind| kind as usize).filter(|&kind| keys[kind] == key);
+            let same_as_last = kind_of
+                .last()
+                .map(|&kind| kind as usize)
+                .filter(|&kind| keys[kind] == key);
             let kind = same_as_last.unwrap_or_else(|| keys.insert_full(key).0);
             if kind == kinds.len() {
                 let own = groups.get(group).map(Group::traits).unwrap_or_default();
-                let matching = traits.iter().enumerate().filter(|(index, _)| matched >> index & 1 == 1);
+                let matching = traits
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, _)| matched >> index & 1 == 1);
                 let traits = matching.fold(own, |earlier, (_, later)| later.over(earlier));
                 let block_size = layout.block_size.unwrap_or(default_block).max(1);
                 kinds.push(Kind {
                     block_size,
-                    extent: if storage.locates_each_block() || inventory.is_located() { block_size } else { u64::MAX },
+                    extent: if storage.locates_each_block() || inventory.is_located() {
+                        block_size
+                    } else {
+                        u64::MAX
+                    },
                     replication: layout.replication.unwrap_or(default_replication).max(1),
                     codec,
-                    compression: traits.compression.unwrap_or(codec.map_or(1.0, Codec::typical_ratio)),
+                    compression: traits
+                        .compression
+                        .unwrap_or(codec.map_or(1.0, Codec::typical_ratio)),
                     traits,
                 });
             }
@@ -128,11 +158,22 @@ impl Dataset {
         }
         if blocks > Inventory::MAX_BLOCKS as u64 {
             let limit = grouped(Inventory::MAX_BLOCKS as u64);
-            return Err(Error::refused(format!("the input has {} blocks, past the limit of {limit}", grouped(blocks)))
-                .remedy("use less input or a larger block size"));
+            return Err(Error::refused(format!(
+                "the input has {} blocks, past the limit of {limit}",
+                grouped(blocks)
+            ))
+            .remedy("use less input or a larger block size"));
         }
         first_block.push(blocks as u32);
-        Ok(Self { inventory, kinds, kind_of, first_block, uncompressed, directories: OnceLock::new(), storage })
+        Ok(Self {
+            inventory,
+            kinds,
+            kind_of,
+            first_block,
+            uncompressed,
+            directories: OnceLock::new(),
+            storage,
+        })
     }
 
     pub fn inventory(&self) -> &Arc<Inventory> {
@@ -157,7 +198,11 @@ impl Dataset {
 
     #[inline]
     pub fn kind(&self, file: FileId) -> &Kind {
-        &self.kinds[if self.kinds.len() == 1 { 0 } else { self.kind_of[file.index()] as usize }]
+        &self.kinds[if self.kinds.len() == 1 {
+            0
+        } else {
+            self.kind_of[file.index()] as usize
+        }]
     }
 
     pub fn kinds(&self) -> &[Kind] {
@@ -190,10 +235,18 @@ impl Dataset {
 
     /// Each block that `bytes` of `file` touch, with how many of them it holds.
     #[inline]
-    pub fn blocks_within(&self, file: FileId, bytes: Range<u64>) -> impl Iterator<Item = (usize, u64)> + use<> {
+    pub fn blocks_within(
+        &self,
+        file: FileId,
+        bytes: Range<u64>,
+    ) -> impl Iterator<Item = (usize, u64)> + use<> {
         let extent = self.kind(file).extent;
         // Most ranges start in a file's first block, which spares a division.
-        let skipped = if bytes.start < extent { 0 } else { bytes.start / extent };
+        let skipped = if bytes.start < extent {
+            0
+        } else {
+            bytes.start / extent
+        };
         let (mut at, mut block_end) = (bytes.start, skipped * extent);
         (self.blocks(file).start + skipped as usize..).map_while(move |block| {
             block_end = block_end.saturating_add(extent);
@@ -205,12 +258,18 @@ impl Dataset {
     /// What a task really reads for `bytes` of `file`: with row groups, those whose middle lies there.
     #[inline]
     pub fn read_for(&self, file: FileId, bytes: Range<u64>) -> Range<u64> {
-        let Some(Bytes(group @ 1..)) = self.kind(file).traits.row_group else { return bytes };
+        let Some(Bytes(group @ 1..)) = self.kind(file).traits.row_group else {
+            return bytes;
+        };
         let size = self.size(file);
         let next_group = |offset: u64| {
             let start = offset / group * group;
             let end = (start + group).min(size);
-            if offset <= start.midpoint(end) && offset < size { start } else { end }
+            if offset <= start.midpoint(end) && offset < size {
+                start
+            } else {
+                end
+            }
         };
         next_group(bytes.start)..next_group(bytes.end)
     }
@@ -220,7 +279,10 @@ impl Dataset {
         *self.directories.get_or_init(|| {
             let mut last = None;
             let parents = self.files().map(|file| parent_of(self.path(file)));
-            parents.filter(|&parent| last.replace(parent) != Some(parent)).collect::<rustc_hash::FxHashSet<_>>().len()
+            parents
+                .filter(|&parent| last.replace(parent) != Some(parent))
+                .collect::<rustc_hash::FxHashSet<_>>()
+                .len()
         })
     }
 }

@@ -25,15 +25,28 @@ static NOWHERE: LazyLock<Topology> = LazyLock::new(|| {
 
 impl<'a> Placement<'a> {
     /// Keeps the listed replicas if `topology` holds them, and draws the rest.
-    pub fn new(dataset: &'a Dataset, topology: &'a Topology, holds_listed: bool, seed: Seed) -> Self {
+    pub fn new(
+        dataset: &'a Dataset,
+        topology: &'a Topology,
+        holds_listed: bool,
+        seed: Seed,
+    ) -> Self {
         let inventory = dataset.inventory();
         if dataset.storage != Storage::Hdfs {
             let mut replicas = Ragged::default();
             (0..dataset.block_count()).for_each(|_| replicas.push_row([NodeId(0)]));
-            return Self { dataset, topology: &NOWHERE, replicas: Cow::Owned(replicas) };
+            return Self {
+                dataset,
+                topology: &NOWHERE,
+                replicas: Cow::Owned(replicas),
+            };
         }
         if Self::is_fixed(dataset, holds_listed) {
-            return Self { dataset, topology, replicas: Cow::Borrowed(inventory.replicas()) };
+            return Self {
+                dataset,
+                topology,
+                replicas: Cow::Borrowed(inventory.replicas()),
+            };
         }
         let mut hdfs = Hdfs {
             topology,
@@ -56,14 +69,20 @@ impl<'a> Placement<'a> {
                 }
             }
         }
-        Self { dataset, topology, replicas: Cow::Owned(hdfs.replicas) }
+        Self {
+            dataset,
+            topology,
+            replicas: Cow::Owned(hdfs.replicas),
+        }
     }
 
     /// Whether every run has the same placement, since nothing is left to draw.
     pub fn is_fixed(dataset: &Dataset, holds_listed: bool) -> bool {
         let listed = dataset.inventory().replicas();
         dataset.storage != Storage::Hdfs
-            || holds_listed && listed.len() == dataset.block_count() && listed.rows().all(|row| !row.is_empty())
+            || holds_listed
+                && listed.len() == dataset.block_count()
+                && listed.rows().all(|row| !row.is_empty())
     }
 
     #[inline]
@@ -87,10 +106,19 @@ impl Hdfs<'_> {
         let wanted = replication.min(nodes);
         if wanted >= 2 {
             let (home, one_rack) = (topology.rack_of(first), topology.rack_count() == 1);
-            let second = self.draw(|node| if one_rack { node != first } else { topology.rack_of(node) != home });
+            let second = self.draw(|node| {
+                if one_rack {
+                    node != first
+                } else {
+                    topology.rack_of(node) != home
+                }
+            });
             self.replicas.push(second);
             if wanted >= 3 {
-                let near = [topology.members(topology.rack_of(second)), topology.members(home)];
+                let near = [
+                    topology.members(topology.rack_of(second)),
+                    topology.members(home),
+                ];
                 let third = match near.into_iter().find(|rack| rack.len() > 1) {
                     Some(rack) => loop {
                         let node = rack[self.rng.random_range(0..rack.len() as u32) as usize];
@@ -110,10 +138,16 @@ impl Hdfs<'_> {
     /// A fourth or later replica goes to any node whose rack is under the cap, if there is one.
     fn place_further(&mut self, wanted: usize) {
         let (topology, racks) = (self.topology, self.topology.rack_count());
-        let cap = if racks == 1 { wanted } else { ((wanted - 1) / racks + 2).min(wanted - 1) };
+        let cap = if racks == 1 {
+            wanted
+        } else {
+            ((wanted - 1) / racks + 2).min(wanted - 1)
+        };
         let chosen = self.replicas.open_row().to_vec();
         let eligible = |node: NodeId| {
-            let in_its_rack = chosen.iter().filter(|&&other| topology.rack_of(other) == topology.rack_of(node));
+            let in_its_rack = chosen
+                .iter()
+                .filter(|&&other| topology.rack_of(other) == topology.rack_of(node));
             !chosen.contains(&node) && in_its_rack.count() < cap
         };
         if topology.nodes().any(eligible) {
@@ -143,9 +177,18 @@ impl Hdfs<'_> {
 mod tests {
     use super::*;
 
-    fn placed(nodes: usize, racks: usize, replication: usize, writer: Option<NodeId>) -> (Topology, Ragged<NodeId>) {
+    fn placed(
+        nodes: usize,
+        racks: usize,
+        replication: usize,
+        writer: Option<NodeId>,
+    ) -> (Topology, Ragged<NodeId>) {
         let topology = Topology::dealt(nodes, racks);
-        let mut hdfs = Hdfs { topology: &topology, replicas: Ragged::default(), rng: Seed(1).stream() };
+        let mut hdfs = Hdfs {
+            topology: &topology,
+            replicas: Ragged::default(),
+            rng: Seed(1).stream(),
+        };
         (0..2000).for_each(|_| hdfs.place(writer, replication));
         let replicas = hdfs.replicas;
         (topology, replicas)
@@ -156,19 +199,37 @@ mod tests {
         let (topology, replicas) = placed(20, 4, 3, Some(NodeId(7)));
         for block in replicas.rows() {
             let racks: Vec<_> = block.iter().map(|&node| topology.rack_of(node)).collect();
-            assert!(block[0] == NodeId(7) && racks[0] != racks[1] && racks[1] == racks[2] && block[1] != block[2]);
+            assert!(
+                block[0] == NodeId(7)
+                    && racks[0] != racks[1]
+                    && racks[1] == racks[2]
+                    && block[1] != block[2]
+            );
         }
     }
 
     #[test]
     fn no_node_has_two_replicas_and_no_rack_passes_its_cap() {
-        for (nodes, racks, replication, cap) in [(2, 1, 3, 2), (3, 3, 3, 1), (3, 2, 3, 2), (30, 3, 10, 5), (5, 1, 4, 4)]
-        {
+        for (nodes, racks, replication, cap) in [
+            (2, 1, 3, 2),
+            (3, 3, 3, 1),
+            (3, 2, 3, 2),
+            (30, 3, 10, 5),
+            (5, 1, 4, 4),
+        ] {
             let (topology, replicas) = placed(nodes, racks, replication, None);
             for block in replicas.rows() {
                 let distinct: std::collections::BTreeSet<_> = block.iter().collect();
-                assert_eq!((block.len(), distinct.len()), (replication.min(nodes), replication.min(nodes)));
-                let in_rack = |rack| block.iter().filter(|&&node| topology.rack_of(node) == rack).count();
+                assert_eq!(
+                    (block.len(), distinct.len()),
+                    (replication.min(nodes), replication.min(nodes))
+                );
+                let in_rack = |rack| {
+                    block
+                        .iter()
+                        .filter(|&&node| topology.rack_of(node) == rack)
+                        .count()
+                };
                 assert!(topology.racks_of(block).all(|rack| in_rack(rack) <= cap));
             }
         }

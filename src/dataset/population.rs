@@ -69,7 +69,9 @@ pub(crate) struct Bin {
 
 /// A fixed size stands bare in a scenario, and any other distribution as a table.
 mod size_or_table {
-    use serde::de::{Deserialize, Deserializer, Error, IntoDeserializer, MapAccess, Visitor, value};
+    use serde::de::{
+        Deserialize, Deserializer, Error, IntoDeserializer, MapAccess, Visitor, value,
+    };
     use serde::{Serialize, Serializer};
 
     use super::{Bytes, Sizes};
@@ -91,7 +93,9 @@ mod size_or_table {
         type Value = Sizes;
 
         fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-            f.write_str(r#"a size such as "10MiB", or { lognormal = { median = "2MiB", sigma = 1.5 } }"#)
+            f.write_str(
+                r#"a size such as "10MiB", or { lognormal = { median = "2MiB", sigma = 1.5 } }"#,
+            )
         }
 
         fn visit_str<E: Error>(self, text: &str) -> Result<Sizes, E> {
@@ -112,15 +116,18 @@ type Sampler<'a> = Box<dyn FnMut(&mut Stream) -> u64 + 'a>;
 
 impl Sizes {
     fn sampler(&self) -> Option<Sampler<'_>> {
-        let capped =
-            |size: f64, max: Option<Bytes>| (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)));
+        let capped = |size: f64, max: Option<Bytes>| {
+            (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)))
+        };
         Some(match *self {
             Self::Fixed(size) => Box::new(move |_| size.0),
             Self::List(ref sizes) if !sizes.is_empty() => {
                 let mut sizes = sizes.iter().cycle();
                 Box::new(move |_| sizes.next().map_or(0, |size| size.0))
             }
-            Self::Uniform { min, max } if min <= max => Box::new(move |rng| rng.random_range(min.0..=max.0)),
+            Self::Uniform { min, max } if min <= max => {
+                Box::new(move |rng| rng.random_range(min.0..=max.0))
+            }
             Self::Lognormal { median, sigma, max } if median.0 > 0 && sigma >= 0.0 => {
                 let sizes = LogNormal::new((median.0 as f64).ln(), sigma).ok()?;
                 Box::new(move |rng| capped(sizes.sample(rng), max))
@@ -131,8 +138,11 @@ impl Sizes {
             }
             Self::Histogram(ref bins) => {
                 let starts = [Bytes(0)].into_iter().chain(bins.iter().map(|bin| bin.max));
-                let ranges: Vec<_> =
-                    bins.iter().zip(starts).map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0).collect();
+                let ranges: Vec<_> = bins
+                    .iter()
+                    .zip(starts)
+                    .map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0)
+                    .collect();
                 let picks = WeightedIndex::new(bins.iter().map(|bin| bin.weight)).ok()?;
                 if ranges.iter().any(|range| range.is_empty()) {
                     return None;
@@ -185,32 +195,59 @@ impl Group {
 
 /// Draws every group's files. Each group has its own stream, so adding one leaves the others as they are.
 pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
-    let count = groups.iter().fold(0usize, |count, group| count.saturating_add(group.count));
+    let count = groups
+        .iter()
+        .fold(0usize, |count, group| count.saturating_add(group.count));
     if count > Inventory::MAX_FILES {
         let (count, limit) = (grouped(count as u64), grouped(Inventory::MAX_FILES as u64));
-        return Err(Error::refused(format!("the scenario has {count} files, past the limit of {limit}"))
-            .remedy("lower `count`, and the cluster's size with it"));
+        return Err(Error::refused(format!(
+            "the scenario has {count} files, past the limit of {limit}"
+        ))
+        .remedy("lower `count`, and the cluster's size with it"));
     }
     let mut inventory = Inventory::default();
     for (index, group) in groups.iter().enumerate() {
-        let (mut draw, mut rng) = (group.check()?, seed.named("files").nth(index as u64).stream());
-        let layout = Layout { block_size: group.block_size.map(|size| size.0), replication: group.replication };
-        let directory = group.path.as_deref().unwrap_or("/input").trim_end_matches('/');
+        let (mut draw, mut rng) = (
+            group.check()?,
+            seed.named("files").nth(index as u64).stream(),
+        );
+        let layout = Layout {
+            block_size: group.block_size.map(|size| size.0),
+            replication: group.replication,
+        };
+        let directory = group
+            .path
+            .as_deref()
+            .unwrap_or("/input")
+            .trim_end_matches('/');
         // Numbering goes on from earlier groups in the same directory, so that no path repeats.
-        let first: usize =
-            groups[..index].iter().filter(|other| other.path == group.path).map(|other| other.count).sum();
+        let first: usize = groups[..index]
+            .iter()
+            .filter(|other| other.path == group.path)
+            .map(|other| other.count)
+            .sum();
         let digits = (first + group.count).to_string().len().max(5);
-        let (partitions, mut file) = (group.partitions.unwrap_or(1).clamp(1, group.count.max(1)), 0);
+        let (partitions, mut file) = (
+            group.partitions.unwrap_or(1).clamp(1, group.count.max(1)),
+            0,
+        );
         for partition in 0..partitions {
             let width = partitions.to_string().len();
-            let within = group.partitions.map_or(String::new(), |_| format!("/p={partition:0width$}"));
-            let mut path = format!("{directory}{within}/part-{:0digits$}", first + file).into_bytes();
+            let within = group
+                .partitions
+                .map_or(String::new(), |_| format!("/p={partition:0width$}"));
+            let mut path =
+                format!("{directory}{within}/part-{:0digits$}", first + file).into_bytes();
             let number_ends = path.len();
             path.extend(group.suffix.iter().flat_map(|suffix| suffix.bytes()));
             let end = group.count * (partition + 1) / partitions;
             inventory.reserve(end - file, path.len());
             while file < end {
-                inventory.push(str::from_utf8(&path).expect("only digits change"), draw(&mut rng), layout)?;
+                inventory.push(
+                    str::from_utf8(&path).expect("only digits change"),
+                    draw(&mut rng),
+                    layout,
+                )?;
                 count_up(&mut path[..number_ends]);
                 file += 1;
             }
@@ -236,7 +273,9 @@ mod tests {
     fn sorted_sizes(size: &str) -> Vec<u64> {
         let group: Group = toml::from_str(&format!("count = 20_000\nsize = {size}")).unwrap();
         let inventory = generate(&[group], Seed(1)).unwrap();
-        let mut sizes: Vec<_> = (0..inventory.len()).map(|file| inventory.size(file)).collect();
+        let mut sizes: Vec<_> = (0..inventory.len())
+            .map(|file| inventory.size(file))
+            .collect();
         sizes.sort_unstable();
         sizes
     }
@@ -246,21 +285,40 @@ mod tests {
         for (size, lower_quartile, median) in [
             ("1000", 1000.0, 1000.0),
             ("{ uniform = { min = 1000, max = 5000 } }", 2000.0, 3000.0),
-            ("{ lognormal = { median = 1000, sigma = 1.0 } }", 509.4, 1000.0),
+            (
+                "{ lognormal = { median = 1000, sigma = 1.0 } }",
+                509.4,
+                1000.0,
+            ),
             ("{ pareto = { min = 1000, shape = 2.0 } }", 1154.7, 1414.2),
-            ("{ histogram = [{ max = 1000, weight = 3 }, { max = 9000, weight = 1 }] }", 333.3, 666.7),
+            (
+                "{ histogram = [{ max = 1000, weight = 3 }, { max = 9000, weight = 1 }] }",
+                333.3,
+                666.7,
+            ),
         ] {
             let sizes = sorted_sizes(size);
-            assert!((sizes[5_000] as f64 / lower_quartile - 1.0).abs() < 0.04, "{size}");
+            assert!(
+                (sizes[5_000] as f64 / lower_quartile - 1.0).abs() < 0.04,
+                "{size}"
+            );
             assert!((sizes[10_000] as f64 / median - 1.0).abs() < 0.04, "{size}");
         }
     }
 
     #[test]
     fn a_new_group_leaves_the_others_alone() {
-        let group = Group::new(50, Sizes::Uniform { min: Bytes(1), max: Bytes(1 << 30) });
-        let (alone, both) =
-            (generate(std::slice::from_ref(&group), Seed(3)), generate(&[group.clone(), group], Seed(3)));
+        let group = Group::new(
+            50,
+            Sizes::Uniform {
+                min: Bytes(1),
+                max: Bytes(1 << 30),
+            },
+        );
+        let (alone, both) = (
+            generate(std::slice::from_ref(&group), Seed(3)),
+            generate(&[group.clone(), group], Seed(3)),
+        );
         assert_eq!(both.as_ref().unwrap().picked(0..50), alone);
         assert_eq!(both.unwrap().path(50), "/input/part-00050");
     }

@@ -27,7 +27,10 @@ pub(crate) fn select(listed: Inventory, inputs: &[String], for_spark: bool) -> R
     };
     let suspect = [b"/.", b"/_", b"._"].map(memchr::memmem::Finder::new);
     let is_hidden = |below: &str| {
-        (below.starts_with(['.', '_']) || suspect.iter().any(|mark| mark.find(below.as_bytes()).is_some()))
+        (below.starts_with(['.', '_'])
+            || suspect
+                .iter()
+                .any(|mark| mark.find(below.as_bytes()).is_some()))
             && below.split('/').any(hides)
     };
     let (mut picked, mut seen) = (Vec::with_capacity(listed.len()), vec![false; listed.len()]);
@@ -40,19 +43,35 @@ pub(crate) fn select(listed: Inventory, inputs: &[String], for_spark: bool) -> R
         let root = common_directory(&listed);
         (0..listed.len()).for_each(|file| take(file, root));
     }
-    for (input, files) in inputs.iter().zip(InputPaths::new(inputs)?.files_in(&listed)) {
+    for (input, files) in inputs
+        .iter()
+        .zip(InputPaths::new(inputs)?.files_in(&listed))
+    {
         if files.is_empty() {
             let example = if listed.len() > 0 { listed.path(0) } else { "" };
-            return Err(Error::input(format!("no listed file is at or below `{input}`"))
-                .remedy(format!("write the path as the listing does, which has `{example}`")));
+            return Err(
+                Error::input(format!("no listed file is at or below `{input}`")).remedy(format!(
+                    "write the path as the listing does, which has `{example}`"
+                )),
+            );
         }
-        files.into_iter().for_each(|found| take(found.file as usize, found.root as usize));
+        files
+            .into_iter()
+            .for_each(|found| take(found.file as usize, found.root as usize));
     }
     let outside = seen.iter().filter(|&&seen| !seen).count();
     let hidden = listed.len() - outside - picked.len();
     let unchanged = picked.len() == listed.len() && picked.is_sorted();
-    let inventory = if unchanged { listed } else { listed.into_picked(&picked)? };
-    Ok(Selection { inventory, outside, hidden })
+    let inventory = if unchanged {
+        listed
+    } else {
+        listed.into_picked(&picked)?
+    };
+    Ok(Selection {
+        inventory,
+        outside,
+        hidden,
+    })
 }
 
 /// The length of the deepest directory that holds every file, with its slash.
@@ -61,7 +80,9 @@ fn common_directory(listed: &Inventory) -> usize {
     common = &common[..common.rfind('/').map_or(0, |slash| slash + 1)];
     for file in 1..listed.len() {
         while !listed.path(file).starts_with(common) {
-            common = &common[..common[..common.len() - 1].rfind('/').map_or(0, |slash| slash + 1)];
+            common = &common[..common[..common.len() - 1]
+                .rfind('/')
+                .map_or(0, |slash| slash + 1)];
         }
     }
     common.len()
@@ -99,15 +120,24 @@ fn bare(path: &str) -> &str {
 
 impl<'a> InputPaths<'a> {
     fn new(inputs: &'a [String]) -> Result<Self> {
-        let inputs: Vec<_> = inputs.iter().map(|input| input.trim_end_matches('/')).collect();
+        let inputs: Vec<_> = inputs
+            .iter()
+            .map(|input| input.trim_end_matches('/'))
+            .collect();
         let mut by_bare_path = FxHashMap::<_, Vec<_>>::default();
         for (index, input) in inputs.iter().enumerate() {
             by_bare_path.entry(bare(input)).or_default().push(index);
         }
-        let pattern_inputs: Vec<_> =
-            (0..inputs.len()).filter(|&index| inputs[index].contains(['*', '?', '[', '{'])).collect();
+        let pattern_inputs: Vec<_> = (0..inputs.len())
+            .filter(|&index| inputs[index].contains(['*', '?', '[', '{']))
+            .collect();
         let patterns = Patterns::new(pattern_inputs.iter().map(|&index| inputs[index]))?;
-        Ok(Self { inputs, by_bare_path, patterns, pattern_inputs })
+        Ok(Self {
+            inputs,
+            by_bare_path,
+            patterns,
+            pattern_inputs,
+        })
     }
 
     /// For each input path, the files at or below it.
@@ -126,7 +156,9 @@ impl<'a> InputPaths<'a> {
                 directory = Some(parent_of(path));
                 fits.clear();
                 let start = path.len() - bare(path).len();
-                let slashes = path[start..].match_indices('/').map(|(offset, _)| start + offset);
+                let slashes = path[start..]
+                    .match_indices('/')
+                    .map(|(offset, _)| start + offset);
                 for end in [start.saturating_sub(1)].into_iter().chain(slashes) {
                     self.add_fits(&path[..end], &mut fits);
                 }
@@ -135,8 +167,14 @@ impl<'a> InputPaths<'a> {
             fits.truncate(above);
             self.add_fits(path, &mut fits);
             for fit in &fits {
-                if found[fit.input].last().is_none_or(|last: &Found| last.file != file as u32) {
-                    found[fit.input].push(Found { file: file as u32, root: fit.root as u32 });
+                if found[fit.input]
+                    .last()
+                    .is_none_or(|last: &Found| last.file != file as u32)
+                {
+                    found[fit.input].push(Found {
+                        file: file as u32,
+                        root: fit.root as u32,
+                    });
                 }
             }
         }
@@ -148,12 +186,18 @@ impl<'a> InputPaths<'a> {
         for &input in self.by_bare_path.get(bare(path)).into_iter().flatten() {
             let both_name_a_host = path.contains("://") && self.inputs[input].contains("://");
             if !both_name_a_host || path == self.inputs[input] {
-                fits.push(Fit { input, root: path.len() });
+                fits.push(Fit {
+                    input,
+                    root: path.len(),
+                });
             }
         }
         // Hadoop hides what a pattern matches too, so only the directory above counts as given.
         for pattern in self.patterns.matches(path) {
-            fits.push(Fit { input: self.pattern_inputs[pattern], root: parent_of(path).len() });
+            fits.push(Fit {
+                input: self.pattern_inputs[pattern],
+                root: parent_of(path).len(),
+            });
         }
     }
 }
@@ -165,25 +209,50 @@ mod tests {
 
     fn selected(paths: &[&str], inputs: &[&str], for_spark: bool) -> Vec<String> {
         let mut listed = Inventory::default();
-        paths.iter().for_each(|path| listed.push(path, 1, Layout::default()).unwrap());
+        paths
+            .iter()
+            .for_each(|path| listed.push(path, 1, Layout::default()).unwrap());
         let inputs: Vec<_> = inputs.iter().map(|&input| input.to_owned()).collect();
         let inventory = select(listed, &inputs, for_spark).unwrap().inventory;
-        (0..inventory.len()).map(|file| inventory.path(file).to_owned()).collect()
+        (0..inventory.len())
+            .map(|file| inventory.path(file).to_owned())
+            .collect()
     }
 
     #[test]
     fn only_names_below_the_input_can_hide_a_file() {
-        let paths = ["/_raw/t/a", "/_raw/t/_SUCCESS", "/_raw/t/.tmp/b", "/_raw/t/_day=1/c"];
+        let paths = [
+            "/_raw/t/a",
+            "/_raw/t/_SUCCESS",
+            "/_raw/t/.tmp/b",
+            "/_raw/t/_day=1/c",
+        ];
         assert_eq!(selected(&paths, &[], false), ["/_raw/t/a"]);
         assert_eq!(selected(&paths, &["/_raw/t/*"], false), ["/_raw/t/a"]);
-        assert_eq!(selected(&paths, &[], true), ["/_raw/t/a", "/_raw/t/_day=1/c"]);
-        assert_eq!(selected(&paths, &["/_raw/t/.tmp/"], false), ["/_raw/t/.tmp/b"]);
+        assert_eq!(
+            selected(&paths, &[], true),
+            ["/_raw/t/a", "/_raw/t/_day=1/c"]
+        );
+        assert_eq!(
+            selected(&paths, &["/_raw/t/.tmp/"], false),
+            ["/_raw/t/.tmp/b"]
+        );
     }
 
     #[test]
     fn inputs_match_whole_names_with_or_without_a_host() {
-        let paths = ["hdfs://nn:8020/logs/a", "hdfs://nn:8020/logs2/b", "hdfs://nn:8020/t/d=1/c"];
-        assert_eq!(selected(&paths, &["/t/d=*", "/logs"], false), [paths[2], paths[0]]);
-        assert_eq!(selected(&["logs/a", "other/b"], &["s3://bucket/logs"], false), ["logs/a"]);
+        let paths = [
+            "hdfs://nn:8020/logs/a",
+            "hdfs://nn:8020/logs2/b",
+            "hdfs://nn:8020/t/d=1/c",
+        ];
+        assert_eq!(
+            selected(&paths, &["/t/d=*", "/logs"], false),
+            [paths[2], paths[0]]
+        );
+        assert_eq!(
+            selected(&["logs/a", "other/b"], &["s3://bucket/logs"], false),
+            ["logs/a"]
+        );
     }
 }

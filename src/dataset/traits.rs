@@ -17,7 +17,15 @@ pub(crate) enum Codec {
 }
 
 impl Codec {
-    const ALL: [Self; 7] = [Self::Gzip, Self::Deflate, Self::Bzip2, Self::Snappy, Self::Lz4, Self::Zstd, Self::Lzo];
+    const ALL: [Self; 7] = [
+        Self::Gzip,
+        Self::Deflate,
+        Self::Bzip2,
+        Self::Snappy,
+        Self::Lz4,
+        Self::Zstd,
+        Self::Lzo,
+    ];
 
     pub fn suffix(self) -> &'static str {
         [".gz", ".deflate", ".bz2", ".snappy", ".lz4", ".zst", ".lzo"][self as usize]
@@ -27,7 +35,9 @@ impl Codec {
     pub fn of(path: &str, knows_lzo: bool) -> Option<Self> {
         let tail = &path.as_bytes()[path.len().saturating_sub(".deflate".len())..];
         let suffix = &tail[tail.iter().rposition(|&byte| byte == b'.')?..];
-        let codec = Self::ALL.into_iter().find(|codec| suffix.eq_ignore_ascii_case(codec.suffix().as_bytes()))?;
+        let codec = Self::ALL
+            .into_iter()
+            .find(|codec| suffix.eq_ignore_ascii_case(codec.suffix().as_bytes()))?;
         (codec != Self::Lzo || knows_lzo).then_some(codec)
     }
 

@@ -21,30 +21,50 @@ pub(super) fn is_chatter(line: &str) -> bool {
         "lsr: DEPRECATED",
         "Last login:",
     ];
-    let timing = matches!(word(line).0, "real" | "user" | "sys") && line.ends_with('s') && line.contains('\t');
-    OPENINGS.iter().any(|opening| line.starts_with(opening)) || timing || is_log(line) || is_prompt(line)
+    let timing = matches!(word(line).0, "real" | "user" | "sys")
+        && line.ends_with('s')
+        && line.contains('\t');
+    OPENINGS.iter().any(|opening| line.starts_with(opening))
+        || timing
+        || is_log(line)
+        || is_prompt(line)
 }
 
 fn is_log(line: &str) -> bool {
-    let is_level = |word: &str| matches!(word.trim_matches(['[', ']', ':']), "DEBUG" | "INFO" | "WARN" | "ERROR");
+    let is_level = |word: &str| {
+        matches!(
+            word.trim_matches(['[', ']', ':']),
+            "DEBUG" | "INFO" | "WARN" | "ERROR"
+        )
+    };
     !line.starts_with(['-', '/']) && line.split_whitespace().take(4).any(is_level)
 }
 
 fn is_prompt(line: &str) -> bool {
-    let ends_prompt = |word: &str| word.ends_with(['$', '#', '%', '>', '❯']) && !word.contains([',', ';']);
+    let ends_prompt =
+        |word: &str| word.ends_with(['$', '#', '%', '>', '❯']) && !word.contains([',', ';']);
     !line.starts_with(|first: char| first.is_ascii_digit() || "-/<".contains(first))
         && line.split_whitespace().take(4).any(ends_prompt)
 }
 
 /// The first word, and what follows the space after it.
 pub(super) fn word(text: &str) -> (&str, &str) {
-    let end = text.bytes().position(|byte| byte.is_ascii_whitespace()).unwrap_or(text.len());
+    let end = text
+        .bytes()
+        .position(|byte| byte.is_ascii_whitespace())
+        .unwrap_or(text.len());
     (&text[..end], text[end..].trim_ascii_start())
 }
 
 /// Whether `text` is `shape` with any digit for each `9`.
 pub(super) fn has_shape(text: &str, shape: &str) -> bool {
-    let fits = |(byte, wanted): (u8, u8)| if wanted == b'9' { byte.is_ascii_digit() } else { byte == wanted };
+    let fits = |(byte, wanted): (u8, u8)| {
+        if wanted == b'9' {
+            byte.is_ascii_digit()
+        } else {
+            byte == wanted
+        }
+    };
     text.len() == shape.len() && text.bytes().zip(shape.bytes()).all(fits)
 }
 
@@ -52,8 +72,19 @@ pub(super) fn has_shape(text: &str, shape: &str) -> bool {
 pub(super) fn quoted(text: &str) -> String {
     const SHOWN: usize = 120;
     let text = without_secrets(text);
-    let start: String = text.chars().take(SHOWN).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-    format!("`{start}{}`", if text.chars().nth(SHOWN).is_some() { "..." } else { "" })
+    let start: String = text
+        .chars()
+        .take(SHOWN)
+        .map(|letter| if letter.is_control() { ' ' } else { letter })
+        .collect();
+    format!(
+        "`{start}{}`",
+        if text.chars().nth(SHOWN).is_some() {
+            "..."
+        } else {
+            ""
+        }
+    )
 }
 
 /// The line is not quoted, since it could be anything, and so hold a password.
@@ -67,8 +98,12 @@ pub(super) fn check_count(announced: u64, found: u64, things: &str) -> crate::Re
     if found >= announced {
         return Ok(());
     }
-    Err(Error::input(format!("it is cut short: it announces {announced} {things} and holds {found}"))
-        .remedy("save the command's whole output, or delete the count if the rest is left out on purpose"))
+    Err(Error::input(format!(
+        "it is cut short: it announces {announced} {things} and holds {found}"
+    ))
+    .remedy(
+        "save the command's whole output, or delete the count if the rest is left out on purpose",
+    ))
 }
 
 /// Lines that were skipped for one reason. They may hold passwords, so only their numbers are kept.
@@ -91,7 +126,11 @@ impl LineTally {
         match self.count {
             0 => None,
             1 => Some(format!("{what}: line {}", self.first)),
-            count => Some(format!("{what}: line {} and {} more", self.first, grouped(count - 1))),
+            count => Some(format!(
+                "{what}: line {} and {} more",
+                self.first,
+                grouped(count - 1)
+            )),
         }
     }
 }
@@ -116,7 +155,11 @@ impl Tally {
         match self.count {
             0 => None,
             1 => Some(format!("{what}: {}", self.first)),
-            count => Some(format!("{what}: {} and {} more", self.first, grouped(count as u64 - 1))),
+            count => Some(format!(
+                "{what}: {} and {} more",
+                self.first,
+                grouped(count as u64 - 1)
+            )),
         }
     }
 }

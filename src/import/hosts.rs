@@ -20,7 +20,9 @@ pub(super) struct Names {
 impl Names {
     pub fn of(topology: &Topology) -> Self {
         let mut names = Self::default();
-        topology.nodes().for_each(|node| names.insert(topology.host(node), node));
+        topology
+            .nodes()
+            .for_each(|node| names.insert(topology.host(node), node));
         names
     }
 
@@ -42,13 +44,20 @@ impl Names {
         }
         if let Some(label) = first_label(&name) {
             // A short name stands for one full name only: `dn1.east` and `dn1.west` are two hosts.
-            return Ok(self.nodes.get(label).copied().filter(|_| !self.by_label.contains_key(label)));
+            return Ok(self
+                .nodes
+                .get(label)
+                .copied()
+                .filter(|_| !self.by_label.contains_key(label)));
         }
         match self.by_label.get(&name).map(Vec::as_slice) {
             None => Ok(None),
             Some(&[node]) => Ok(Some(node)),
-            Some(_) => Err(Error::input(format!("{} is the short name of several hosts", quoted(&name)))
-                .remedy("write the host's full name")),
+            Some(_) => Err(Error::input(format!(
+                "{} is the short name of several hosts",
+                quoted(&name)
+            ))
+            .remedy("write the host's full name")),
         }
     }
 }
@@ -58,7 +67,9 @@ pub(super) fn canonical(name: &str) -> String {
 }
 
 fn first_label(name: &str) -> Option<&str> {
-    name.split_once('.').filter(|_| !is_address(name)).map(|(label, _)| label)
+    name.split_once('.')
+        .filter(|_| !is_address(name))
+        .map(|(label, _)| label)
 }
 
 pub(super) fn is_address(host: &str) -> bool {
@@ -68,7 +79,9 @@ pub(super) fn is_address(host: &str) -> bool {
 /// The host of `host:port` or `[address]:port`.
 pub(super) fn without_port(host: &str) -> Option<&str> {
     let (host, port) = host.rsplit_once(':')?;
-    port.parse::<u16>().ok().map(|_| host.trim_matches(['[', ']']))
+    port.parse::<u16>()
+        .ok()
+        .map(|_| host.trim_matches(['[', ']']))
 }
 
 /// The host that a cell of a table names, less any port; `None` if it cannot be one.
@@ -79,7 +92,9 @@ pub(super) fn host_in(cell: &str) -> Option<&str> {
     let host = without_port(cell).unwrap_or(cell);
     let is_name = host.starts_with(char::is_alphanumeric)
         && host.contains(char::is_alphabetic)
-        && host.chars().all(|letter| letter.is_alphanumeric() || "-._".contains(letter));
+        && host
+            .chars()
+            .all(|letter| letter.is_alphanumeric() || "-._".contains(letter));
     (is_name || is_address(host)).then_some(host)
 }
 
@@ -107,6 +122,11 @@ pub(super) fn unlinked(one: &str, other: &str) -> Error {
 }
 
 pub(super) fn in_two_racks(host: &str, one: &str, other: &str) -> Error {
-    Error::input(format!("{} is in two racks, {} and {}", quoted(host), quoted(one), quoted(other)))
-        .remedy("give each host one rack")
+    Error::input(format!(
+        "{} is in two racks, {} and {}",
+        quoted(host),
+        quoted(one),
+        quoted(other)
+    ))
+    .remedy("give each host one rack")
 }

@@ -23,8 +23,9 @@ pub(super) fn pipelined<T: Default + Send>(
         });
         let mut has_more = Ok(true);
         while has_more == Ok(true) {
-            let mut batch =
-                empty.try_recv().unwrap_or_else(|_| std::iter::repeat_with(T::default).take(BATCH).collect());
+            let mut batch = empty
+                .try_recv()
+                .unwrap_or_else(|_| std::iter::repeat_with(T::default).take(BATCH).collect());
             let filled = batch.iter_mut().position(|item| {
                 has_more = fill(item);
                 has_more != Ok(true)
@@ -34,6 +35,9 @@ pub(super) fn pipelined<T: Default + Send>(
             }
         }
         drop(send_full);
-        taker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(has_more.map(drop))
+        taker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            .and(has_more.map(drop))
     })
 }

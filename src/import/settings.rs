@@ -5,8 +5,18 @@ use crate::Error;
 use crate::conf::Prop;
 
 /// How the names of properties start. A host's name may start so too.
-const FAMILIES: [&str; 10] =
-    ["spark.", "hadoop.", "fs.", "dfs.", "io.", "mapreduce.", "mapred.", "yarn.", "hive.", "tez."];
+const FAMILIES: [&str; 10] = [
+    "spark.",
+    "hadoop.",
+    "fs.",
+    "dfs.",
+    "io.",
+    "mapreduce.",
+    "mapred.",
+    "yarn.",
+    "hive.",
+    "tez.",
+];
 /// How the names of properties end whose value is a path, and so looks like a rack.
 const PATH_ENDINGS: [&str; 7] = ["dir", "dirs", "path", ".file", ".files", ".jars", ".keytab"];
 
@@ -16,7 +26,9 @@ pub(super) fn holds_settings(head: &str) -> bool {
 
 fn is_setting(line: &str) -> bool {
     let mut words = line.split([' ', '\t', '=']).filter(|word| !word.is_empty());
-    let Some((name, value)) = words.next().zip(words.next()) else { return false };
+    let Some((name, value)) = words.next().zip(words.next()) else {
+        return false;
+    };
     let name = name.to_ascii_lowercase();
     if matches!(name.as_str(), "set" | "export") {
         return line.contains('=');
@@ -24,7 +36,8 @@ fn is_setting(line: &str) -> bool {
     let places_a_host = value.starts_with('/') || value.starts_with("rack") || is_address(value);
     let names_a_path = PATH_ENDINGS.iter().any(|ending| name.ends_with(ending));
     Prop::named(&name).is_some()
-        || FAMILIES.iter().any(|family| name.starts_with(family)) && (!places_a_host || names_a_path)
+        || FAMILIES.iter().any(|family| name.starts_with(family))
+            && (!places_a_host || names_a_path)
 }
 
 pub(super) fn misplaced_settings(expected: &str) -> Error {

@@ -42,7 +42,9 @@ impl Source {
         };
         Ok(match source.head_bytes()? {
             [0x1f, 0x8b, ..] => Self::new(source.name, MultiGzDecoder::new(source.reader)),
-            head if ZstdFrames::recognises(head) => Self::new(source.name, ZstdFrames::new(source.reader)),
+            head if ZstdFrames::recognises(head) => {
+                Self::new(source.name, ZstdFrames::new(source.reader))
+            }
             _ => source,
         })
     }
@@ -50,17 +52,34 @@ impl Source {
     /// The same stream as UTF-8.
     pub fn into_text(self) -> Self {
         let mut decoder = DecodeReaderBytesBuilder::new();
-        Self::new(self.name, decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).build(self.reader))
+        Self::new(
+            self.name,
+            decoder
+                .encoding(Some(encoding_rs::UTF_8))
+                .bom_override(true)
+                .build(self.reader),
+        )
     }
 
     fn new(name: String, bytes: impl Read + 'static) -> Self {
-        let bounded = Bounded { bytes: Box::new(bytes), stop: b'\n', unbroken: 0, failure: None };
-        Self { name, reader: BufReader::with_capacity(HEAD, bounded), breaks: 0 }
+        let bounded = Bounded {
+            bytes: Box::new(bytes),
+            stop: b'\n',
+            unbroken: 0,
+            failure: None,
+        };
+        Self {
+            name,
+            reader: BufReader::with_capacity(HEAD, bounded),
+            breaks: 0,
+        }
     }
 
     /// The start of what is left, which stays unread.
     pub fn head_bytes(&mut self) -> Result<&[u8]> {
-        self.reader.fill_buf().map_err(|error| unreadable(&self.name, error))
+        self.reader
+            .fill_buf()
+            .map_err(|error| unreadable(&self.name, error))
     }
 
     pub fn head(&mut self) -> Result<Cow<'_, str>> {
@@ -78,11 +97,19 @@ impl Source {
         loop {
             let number = self.line();
             bytes.clear();
-            if self.read_until(b'\n', &mut bytes).map_err(|error| unreadable(&self.name, error))? == 0 {
+            if self
+                .read_until(b'\n', &mut bytes)
+                .map_err(|error| unreadable(&self.name, error))?
+                == 0
+            {
                 return Ok(());
             }
             let text = str::from_utf8(&bytes).map_err(|error| unreadable(&self.name, error))?;
-            for line in text.split('\r').map(str::trim).filter(|line| !line.is_empty()) {
+            for line in text
+                .split('\r')
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+            {
                 visit(line, number).map_err(|error| error.at(Place::line(&self.name, number)))?;
             }
         }
@@ -125,9 +152,15 @@ impl BufRead for Source {
 /// The whole of a text file that people write by hand.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let (source, mut text) = (Source::open(path)?, String::new());
-    source.take(MAX_LINE as u64 + 1).read_to_string(&mut text).map_err(|error| unreadable(path.display(), error))?;
+    source
+        .take(MAX_LINE as u64 + 1)
+        .read_to_string(&mut text)
+        .map_err(|error| unreadable(path.display(), error))?;
     if text.len() > MAX_LINE {
-        return Err(unreadable(path.display(), format!("it is past the limit of {}", Bytes(MAX_LINE as u64))));
+        return Err(unreadable(
+            path.display(),
+            format!("it is past the limit of {}", Bytes(MAX_LINE as u64)),
+        ));
     }
     Ok(text)
 }
@@ -161,10 +194,15 @@ impl Read for Bounded {
         let stop = memchr::memrchr2(self.stop, b'\r', &into[..filled]);
         self.unbroken = stop.map_or(self.unbroken + filled, |stop| filled - stop - 1);
         if self.unbroken > MAX_LINE {
-            return Err(io::Error::other(format!("a line is past the limit of {}", Bytes(MAX_LINE as u64))));
+            return Err(io::Error::other(format!(
+                "a line is past the limit of {}",
+                Bytes(MAX_LINE as u64)
+            )));
         }
         match self.failure.take_if(|_| filled == 0) {
-            Some(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(io::Error::other("it is cut short")),
+            Some(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
+                Err(io::Error::other("it is cut short"))
+            }
             Some(error) => Err(error),
             None => Ok(filled),
         }

@@ -30,15 +30,26 @@ pub(super) struct Header {
 impl Header {
     /// `line` taken as a header.
     pub fn written(line: &str, delimiter: char) -> Self {
-        let names = cells_of(line, delimiter).iter().map(|name| simplified(name)).collect();
-        Self { delimiter, names, is_written: true }
+        let names = cells_of(line, delimiter)
+            .iter()
+            .map(|name| simplified(name))
+            .collect();
+        Self {
+            delimiter,
+            names,
+            is_written: true,
+        }
     }
 
     /// The header of a table that has none. Its first columns are `names`, and it has `width` in all.
     pub fn implied(names: &[&str], width: usize, delimiter: char) -> Self {
         let mut names: Vec<String> = names.iter().map(|name| simplified(name)).collect();
         names.resize(width.max(names.len()), String::new());
-        Self { delimiter, names, is_written: false }
+        Self {
+            delimiter,
+            names,
+            is_written: false,
+        }
     }
 
     /// The column of the first of `known` that is here, whatever its letter case and punctuation.
@@ -61,14 +72,16 @@ impl Header {
     pub fn check_unique(&self, column: usize) -> Result<()> {
         let name = &self.names[column];
         if self.names.iter().filter(|other| *other == name).count() > 1 {
-            return Err(Error::input(format!("several columns are named `{name}`")).remedy("rename all but one"));
+            return Err(Error::input(format!("several columns are named `{name}`"))
+                .remedy("rename all but one"));
         }
         Ok(())
     }
 }
 
 fn simplified(name: &str) -> String {
-    name.replace(|letter: char| !letter.is_alphanumeric(), "").to_lowercase()
+    name.replace(|letter: char| !letter.is_alphanumeric(), "")
+        .to_lowercase()
 }
 
 /// The cells of a single line.
@@ -76,8 +89,15 @@ pub(super) fn cells_of(line: &str, delimiter: char) -> Vec<String> {
     let line = line.trim_matches([' ', '\r']);
     // Making a parser costs more than most lines do.
     let mut cells: Vec<String> = if line.contains('"') && line.contains(delimiter) {
-        let mut parser = ReaderBuilder::new().delimiter(delimiter as u8).from_reader(line.as_bytes());
-        parser.headers().into_iter().flatten().map(str::to_owned).collect()
+        let mut parser = ReaderBuilder::new()
+            .delimiter(delimiter as u8)
+            .from_reader(line.as_bytes());
+        parser
+            .headers()
+            .into_iter()
+            .flatten()
+            .map(str::to_owned)
+            .collect()
     } else {
         line.split(delimiter).map(str::to_owned).collect()
     };
@@ -88,7 +108,10 @@ pub(super) fn cells_of(line: &str, delimiter: char) -> Vec<String> {
 /// Whether a spreadsheet's row of this name would be a sum or a comment.
 pub(crate) fn is_remark(name: &str) -> bool {
     const SUMS: [&str; 5] = ["total", "totals", "subtotal", "sum", "grand total"];
-    name.starts_with('#') || SUMS.iter().any(|label| name.trim_end_matches(':').eq_ignore_ascii_case(label))
+    name.starts_with('#')
+        || SUMS
+            .iter()
+            .any(|label| name.trim_end_matches(':').eq_ignore_ascii_case(label))
 }
 
 pub(super) fn url_decoded(text: &str) -> Cow<'_, str> {
@@ -128,7 +151,9 @@ impl<'a> Row<'a> {
 
     /// A cell that says yes or no.
     pub fn flag(&self, column: Option<usize>) -> Result<Option<bool>> {
-        let Some((column, cell)) = column.zip(self.cell(column)) else { return Ok(None) };
+        let Some((column, cell)) = column.zip(self.cell(column)) else {
+            return Ok(None);
+        };
         let is_any = |words: [&str; 3]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
         if is_any(["true", "yes", "1"]) {
             Ok(Some(true))
@@ -137,8 +162,11 @@ impl<'a> Row<'a> {
         } else if cell.eq_ignore_ascii_case("null") {
             Ok(None)
         } else {
-            Err(Error::input(format!("the cell in column {} is neither true nor false", column + 1))
-                .remedy("write true or false"))
+            Err(Error::input(format!(
+                "the cell in column {} is neither true nor false",
+                column + 1
+            ))
+            .remedy("write true or false"))
         }
     }
 
@@ -153,14 +181,24 @@ impl<'a> Row<'a> {
 
     /// Whether it is the header again, as where tables were joined.
     pub fn repeats_header(&self) -> bool {
-        let names = self.header.names.iter().filter(|name| !name.is_empty()).cloned();
-        self.cells_from(0).map(simplified).filter(|name| !name.is_empty()).eq(names)
+        let names = self
+            .header
+            .names
+            .iter()
+            .filter(|name| !name.is_empty())
+            .cloned();
+        self.cells_from(0)
+            .map(simplified)
+            .filter(|name| !name.is_empty())
+            .eq(names)
     }
 
     /// Whether it is empty, a ruled line, a comment, a log message or the header again.
     fn is_filler(&self) -> bool {
         let line = Vec::from_iter(self.cells_from(0)).join(&self.header.delimiter.to_string());
-        line.chars().all(|letter| "-=+|:, \t".contains(letter)) || is_chatter(&line) || self.repeats_header()
+        line.chars().all(|letter| "-=+|:, \t".contains(letter))
+            || is_chatter(&line)
+            || self.repeats_header()
     }
 }
 
@@ -181,10 +219,17 @@ pub(super) fn find_header<T>(
         }
         offset += line.len() + 1;
     }
-    let Some((header, columns)) = found else { return Ok(None) };
+    let Some((header, columns)) = found else {
+        return Ok(None);
+    };
     let mut rows_above = LineTally::default();
     for (line, number) in head[..offset].lines().zip(first_line..) {
-        if line.split(header.delimiter).filter(|cell| !cell.trim().is_empty()).count() >= header.width() {
+        if line
+            .split(header.delimiter)
+            .filter(|cell| !cell.trim().is_empty())
+            .count()
+            >= header.width()
+        {
             rows_above.add(number);
         }
     }
@@ -202,7 +247,11 @@ pub(super) fn each_row(
     let name = source.name.clone();
     let lines_above = source.line() - 1;
     // With the default, a row after CRLF would be placed a line early. Cells are trimmed of the CR.
-    let terminator = if source.head_bytes()?.contains(&b'\n') { b'\n' } else { b'\r' };
+    let terminator = if source.head_bytes()?.contains(&b'\n') {
+        b'\n'
+    } else {
+        b'\r'
+    };
     let mut parser = ReaderBuilder::new()
         .terminator(Terminator::Any(terminator))
         .delimiter(header.delimiter as u8)
@@ -211,27 +260,42 @@ pub(super) fn each_row(
         .from_reader(source.take(MAX_RECORD));
     let read_record = |record: &mut Record| {
         parser.get_mut().set_limit(MAX_RECORD);
-        let found = parser.read_byte_record(&mut record.cells).map_err(|error| unreadable(&name, error))?;
+        let found = parser
+            .read_byte_record(&mut record.cells)
+            .map_err(|error| unreadable(&name, error))?;
         let start = record.cells.position().map_or(1, csv::Position::line);
         let breaks = memchr::memchr_iter(b'\n', record.cells.as_slice()).count() as u64;
         // A record's own position is that of any blank lines before it, so count back from its end.
         record.line = lines_above + start.max(parser.position().line().saturating_sub(1 + breaks));
         let error = if parser.get_ref().limit() == 0 {
-            Error::input(format!("the row is past the limit of {}", Bytes(MAX_RECORD)))
-                .remedy("look for a quote that is not closed")
+            Error::input(format!(
+                "the row is past the limit of {}",
+                Bytes(MAX_RECORD)
+            ))
+            .remedy("look for a quote that is not closed")
         } else if breaks > 0 && has_swallowed_rows(&record.cells, header) {
             unclosed_quote()
         } else {
             if header.delimiter == ' ' {
-                record.cells = record.cells.iter().filter(|cell| !cell.is_empty()).collect();
+                record.cells = record
+                    .cells
+                    .iter()
+                    .filter(|cell| !cell.is_empty())
+                    .collect();
             }
             return Ok(found);
         };
         Err(error.at(Place::line(&name, record.line)))
     };
     pipelined(read_record, |record| {
-        let text = str::from_utf8(record.cells.as_slice()).map_err(|error| unreadable(&name, error))?;
-        let row = Row { header, text, cells: &record.cells, line: record.line };
+        let text =
+            str::from_utf8(record.cells.as_slice()).map_err(|error| unreadable(&name, error))?;
+        let row = Row {
+            header,
+            text,
+            cells: &record.cells,
+            line: record.line,
+        };
         match visit(&row) {
             Err(error) if !row.is_filler() => Err(error.at(Place::line(&name, row.line))),
             _ => Ok(()),
@@ -241,10 +305,14 @@ pub(super) fn each_row(
 
 /// Whether a cell runs on into more rows, as after a stray quote. A remark in a spare column may have lines too.
 fn has_swallowed_rows(record: &ByteRecord, header: &Header) -> bool {
-    let is_row = |line: &[u8]| line.split(|&byte| byte == header.delimiter as u8).count() >= header.width();
-    record.iter().any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row))
+    let is_row =
+        |line: &[u8]| line.split(|&byte| byte == header.delimiter as u8).count() >= header.width();
+    record
+        .iter()
+        .any(|cell| cell.split(|&byte| byte == b'\n').skip(1).any(is_row))
 }
 
 pub(super) fn unclosed_quote() -> Error {
-    Error::input("a quote is not closed on its line").remedy("close it, or remove the line breaks from the cell")
+    Error::input("a quote is not closed on its line")
+        .remedy("close it, or remove the line breaks from the cell")
 }

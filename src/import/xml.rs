@@ -20,7 +20,10 @@ pub(super) enum Tag<'a> {
 }
 
 /// Hands over each tag with its element's depth (the root's is 1) and its line.
-pub(super) fn each_tag(source: &mut Source, mut visit: impl FnMut(Tag, usize, u64) -> Result<()>) -> Result<()> {
+pub(super) fn each_tag(
+    source: &mut Source,
+    mut visit: impl FnMut(Tag, usize, u64) -> Result<()>,
+) -> Result<()> {
     source.bound_by_tags();
     let name = source.name.clone();
     let mut reader = Reader::from_reader(source);
@@ -32,7 +35,9 @@ pub(super) fn each_tag(source: &mut Source, mut visit: impl FnMut(Tag, usize, u6
         let here = |error: Error| error.at(Place::line(&name, line));
         match reader.read_event_into(&mut bytes) {
             Ok(Event::Start(_)) if depth == MAX_DEPTH => {
-                return Err(here(Error::input(format!("elements nest past the limit of {MAX_DEPTH} levels"))));
+                return Err(here(Error::input(format!(
+                    "elements nest past the limit of {MAX_DEPTH} levels"
+                ))));
             }
             Ok(Event::Start(element)) => {
                 depth += 1;
@@ -40,8 +45,15 @@ pub(super) fn each_tag(source: &mut Source, mut visit: impl FnMut(Tag, usize, u6
                 visit(Tag::Open(&element), depth, line).map_err(here)?;
             }
             Ok(Event::End(element)) => {
-                visit(Tag::Close { name: element.local_name().into_inner(), text: &text }, depth, line)
-                    .map_err(here)?;
+                visit(
+                    Tag::Close {
+                        name: element.local_name().into_inner(),
+                        text: &text,
+                    },
+                    depth,
+                    line,
+                )
+                .map_err(here)?;
                 text.clear();
                 depth -= 1;
             }
@@ -53,7 +65,9 @@ pub(super) fn each_tag(source: &mut Source, mut visit: impl FnMut(Tag, usize, u6
             },
             Ok(Event::Eof) if depth == 0 => return Ok(()),
             Ok(Event::Eof) => {
-                return Err(here(Error::input("the XML is cut short").remedy("copy the whole file again")));
+                return Err(here(
+                    Error::input("the XML is cut short").remedy("copy the whole file again"),
+                ));
             }
             Ok(_) => {}
             Err(quick_xml::Error::Io(error)) => return Err(unreadable(&name, error)),
@@ -63,8 +77,15 @@ pub(super) fn each_tag(source: &mut Source, mut visit: impl FnMut(Tag, usize, u6
 }
 
 pub(super) fn attribute(element: &BytesStart, name: &str) -> Result<Option<String>> {
-    let Some(attribute) = element.try_get_attribute(name).map_err(|_| malformed())? else { return Ok(None) };
-    Ok(Some(attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|_| malformed())?.into_owned()))
+    let Some(attribute) = element.try_get_attribute(name).map_err(|_| malformed())? else {
+        return Ok(None);
+    };
+    Ok(Some(
+        attribute
+            .normalized_value(XmlVersion::Implicit1_0)
+            .map_err(|_| malformed())?
+            .into_owned(),
+    ))
 }
 
 fn malformed() -> Error {

@@ -13,27 +13,43 @@ pub(super) struct ZstdFrames {
 impl ZstdFrames {
     /// Whether `head` starts a frame, or a skippable one such as `pzstd` puts first.
     pub fn recognises(head: &[u8]) -> bool {
-        matches!(head, [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+        matches!(
+            head,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..]
+        )
     }
 
     pub fn new(packed: impl BufRead + 'static) -> Self {
-        Self { packed: Box::new(packed), frame: FrameDecoder::new() }
+        Self {
+            packed: Box::new(packed),
+            frame: FrameDecoder::new(),
+        }
     }
 
     /// Checks a frame whose bytes have all been read, which the decoder leaves to its caller.
     fn verify_frame(&self) -> io::Result<()> {
         let stated = self.frame.get_checksum_from_data();
         if stated.is_some() && stated != self.frame.get_calculated_checksum() {
-            return Err(io::Error::other("it is damaged: its zstd checksum does not match"));
+            return Err(io::Error::other(
+                "it is damaged: its zstd checksum does not match",
+            ));
         }
         Ok(())
     }
 
     fn start_frame(&mut self) -> io::Result<()> {
         match self.frame.reset(&mut self.packed) {
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame { length, .. })) => {
-                let skipped = io::copy(&mut (&mut self.packed).take(length.into()), &mut io::sink())?;
-                if skipped < length.into() { Err(io::ErrorKind::UnexpectedEof.into()) } else { Ok(()) }
+            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                length,
+                ..
+            })) => {
+                let skipped =
+                    io::copy(&mut (&mut self.packed).take(length.into()), &mut io::sink())?;
+                if skipped < length.into() {
+                    Err(io::ErrorKind::UnexpectedEof.into())
+                } else {
+                    Ok(())
+                }
             }
             outcome => outcome.map_err(io::Error::other),
         }
@@ -45,7 +61,9 @@ impl Read for ZstdFrames {
         while self.frame.can_collect() == 0 {
             if !self.frame.is_finished() {
                 let block = BlockDecodingStrategy::UptoBlocks(1);
-                self.frame.decode_blocks(&mut self.packed, block).map_err(io::Error::other)?;
+                self.frame
+                    .decode_blocks(&mut self.packed, block)
+                    .map_err(io::Error::other)?;
                 continue;
             }
             self.verify_frame()?;

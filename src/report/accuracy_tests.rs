@@ -20,9 +20,13 @@ struct Case {
 
 impl Case {
     fn all() -> Vec<Self> {
-        let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/yarn")).unwrap();
-        let mut files: Vec<_> =
-            folder.map(|entry| entry.unwrap().path()).filter(|path| path.extension().unwrap() == "toml").collect();
+        let folder =
+            std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data/yarn"))
+                .unwrap();
+        let mut files: Vec<_> = folder
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.extension().unwrap() == "toml")
+            .collect();
         files.sort();
         let case = |file: std::path::PathBuf| Self {
             name: file.file_stem().unwrap().to_string_lossy().into(),
@@ -32,7 +36,14 @@ impl Case {
                 .map(Result::unwrap)
                 .collect(),
             simulated: simulate(
-                &Request { scenario: Some(file), ..Request::default() }.load().unwrap().with("runs", 100).unwrap(),
+                &Request {
+                    scenario: Some(file),
+                    ..Request::default()
+                }
+                .load()
+                .unwrap()
+                .with("runs", 100)
+                .unwrap(),
             )
             .unwrap(),
         };
@@ -40,7 +51,10 @@ impl Case {
     }
 
     fn column(&self, name: &str) -> Vec<f64> {
-        self.recorded.iter().map(|run| run[name].parse().unwrap()).collect()
+        self.recorded
+            .iter()
+            .map(|run| run[name].parse().unwrap())
+            .collect()
     }
 
     fn error(&self) -> f64 {
@@ -63,17 +77,39 @@ fn job_time_and_locality_match_the_recordings() {
     let (cases, mut misses) = (Case::all(), Vec::new());
     for case in &cases {
         let ours = &case.simulated;
-        let mut check = |figure: &str, ours: f64, real: Vec<f64>, tolerance: f64, least_spread: f64| {
-            let chance = 2.5 * real.iter().std_dev().max(least_spread) / (real.len() as f64).sqrt();
-            if (ours - real.iter().mean()).abs() > tolerance + chance {
-                misses.push(format!("{}: {figure} {ours:.3} for {:.3}", case.name, real.mean()));
-            }
-        };
-        for (figure, value) in [("splits", ours.splits), ("job_s", ours.job.mean), ("maps_done_s", ours.maps_done)] {
-            check(figure, value, case.column(figure), 0.03 * case.column(figure).mean() + DAEMON_SECONDS, 0.0);
+        let mut check =
+            |figure: &str, ours: f64, real: Vec<f64>, tolerance: f64, least_spread: f64| {
+                let chance =
+                    2.5 * real.iter().std_dev().max(least_spread) / (real.len() as f64).sqrt();
+                if (ours - real.iter().mean()).abs() > tolerance + chance {
+                    misses.push(format!(
+                        "{}: {figure} {ours:.3} for {:.3}",
+                        case.name,
+                        real.mean()
+                    ));
+                }
+            };
+        for (figure, value) in [
+            ("splits", ours.splits),
+            ("job_s", ours.job.mean),
+            ("maps_done_s", ours.maps_done),
+        ] {
+            check(
+                figure,
+                value,
+                case.column(figure),
+                0.03 * case.column(figure).mean() + DAEMON_SECONDS,
+                0.0,
+            );
         }
         for (level, share) in ours.locality.into_iter().enumerate() {
-            check(COUNTERS[level], share, case.shares(level), 0.03, (share * (1.0 - share) / ours.splits).sqrt());
+            check(
+                COUNTERS[level],
+                share,
+                case.shares(level),
+                0.03,
+                (share * (1.0 - share) / ours.splits).sqrt(),
+            );
         }
     }
     assert_eq!(misses, Vec::<String>::new());
@@ -115,16 +151,37 @@ fn draws_the_chart_for_the_manual() {
             band: None,
             tip: format!("{}: {:+.1}%", case.name, 100.0 * case.error()),
         };
-        Series { name: name.into(), joined: false, points: members().map(point).collect() }
+        Series {
+            name: name.into(),
+            joined: false,
+            points: members().map(point).collect(),
+        }
     });
-    let mut plot =
-        curves(axis("Recorded job time", Unit::Seconds, false), "Simulated job time", Unit::Seconds, series.collect());
+    let mut plot = curves(
+        axis("Recorded job time", Unit::Seconds, false),
+        "Simulated job time",
+        Unit::Seconds,
+        series.collect(),
+    );
     plot.guides.push(Guide::Diagonal("Exact".into()));
-    let subtitle = format!("{} scenarios; mean error {:.1}%", cases.len(), 100.0 * mean_error(cases.iter()));
-    let Block::Chart(chart) = chart("accuracy", "Simulated against recorded time", subtitle, Plot::Curves(plot)) else {
+    let subtitle = format!(
+        "{} scenarios; mean error {:.1}%",
+        cases.len(),
+        100.0 * mean_error(cases.iter())
+    );
+    let Block::Chart(chart) = chart(
+        "accuracy",
+        "Simulated against recorded time",
+        subtitle,
+        Plot::Curves(plot),
+    ) else {
         unreachable!()
     };
     let svg = chart.svg().unwrap();
     assert!(cases.iter().all(|case| svg.contains(&case.name)));
-    std::fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/accuracy.svg"), svg).unwrap();
+    std::fs::write(
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/accuracy.svg"),
+        svg,
+    )
+    .unwrap();
 }

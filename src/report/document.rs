@@ -37,7 +37,10 @@ pub(crate) struct Section {
     pub in_terminal: bool,
 }
 
-#[expect(clippy::large_enum_variant, reason = "a document has a few dozen blocks at most")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a document has a few dozen blocks at most"
+)]
 pub(crate) enum Block {
     Paragraph(String),
     List(Vec<String>),
@@ -75,51 +78,97 @@ pub(crate) struct Row {
 
 impl Document {
     pub(super) fn all_sections(&self) -> impl Iterator<Item = &Section> {
-        self.sections.iter().chain(&self.notes).filter(|section| !section.blocks.is_empty())
+        self.sections
+            .iter()
+            .chain(&self.notes)
+            .filter(|section| !section.blocks.is_empty())
     }
 
     /// Every chart, in reading order.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
-        let blocks = self.lead.iter().chain(self.sections.iter().flat_map(|section| &section.blocks));
-        blocks.filter_map(|block| if let Block::Chart(chart) = block { Some(chart) } else { None })
+        let blocks = self
+            .lead
+            .iter()
+            .chain(self.sections.iter().flat_map(|section| &section.blocks));
+        blocks.filter_map(|block| {
+            if let Block::Chart(chart) = block {
+                Some(chart)
+            } else {
+                None
+            }
+        })
     }
 }
 
 impl Section {
     /// A section that every reader gets.
     pub fn new(heading: &str, blocks: impl IntoIterator<Item = Block>) -> Self {
-        Self { heading: heading.to_owned(), blocks: blocks.into_iter().collect(), in_terminal: true }
+        Self {
+            heading: heading.to_owned(),
+            blocks: blocks.into_iter().collect(),
+            in_terminal: true,
+        }
     }
 
     /// A section that the terminal leaves out.
     pub fn of_pages(heading: &str, blocks: impl IntoIterator<Item = Block>) -> Self {
-        Self { in_terminal: false, ..Self::new(heading, blocks) }
+        Self {
+            in_terminal: false,
+            ..Self::new(heading, blocks)
+        }
     }
 }
 
 impl Figure {
     pub fn new(label: &str, value: impl ToString, detail: impl ToString) -> Self {
-        Self { label: label.to_owned(), value: value.to_string(), detail: detail.to_string() }
+        Self {
+            label: label.to_owned(),
+            value: value.to_string(),
+            detail: detail.to_string(),
+        }
     }
 }
 
 impl Table {
     /// A heading that ends in `>` is of a column of numbers. Columns with nothing in them are left out.
     pub fn new(headings: &[impl AsRef<str>], mut rows: Vec<Row>) -> Self {
-        let is_used = |column: usize| rows.iter().any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()));
+        let is_used = |column: usize| {
+            rows.iter()
+                .any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()))
+        };
         let used: Vec<_> = (0..headings.len()).map(is_used).collect();
         for row in &mut rows {
-            row.cells = row.cells.drain(..).zip(&used).filter(|(_, used)| **used).map(|(cell, _)| cell).collect();
+            row.cells = row
+                .cells
+                .drain(..)
+                .zip(&used)
+                .filter(|(_, used)| **used)
+                .map(|(cell, _)| cell)
+                .collect();
         }
-        let headings = headings.iter().map(AsRef::as_ref).zip(used).filter(|(_, used)| *used);
-        let column =
-            |(text, _): (&str, _)| Column { heading: text.trim_end_matches('>').into(), numeric: text.ends_with('>') };
-        Self { columns: headings.map(column).collect(), rows }
+        let headings = headings
+            .iter()
+            .map(AsRef::as_ref)
+            .zip(used)
+            .filter(|(_, used)| *used);
+        let column = |(text, _): (&str, _)| Column {
+            heading: text.trim_end_matches('>').into(),
+            numeric: text.ends_with('>'),
+        };
+        Self {
+            columns: headings.map(column).collect(),
+            rows,
+        }
     }
 
     /// The cells of `row` under their columns. A short row ends in empty cells.
     pub(super) fn cells<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = (&'a Column, &'a str)> {
-        self.columns.iter().zip(row.cells.iter().map(String::as_str).chain(std::iter::repeat("")))
+        self.columns.iter().zip(
+            row.cells
+                .iter()
+                .map(String::as_str)
+                .chain(std::iter::repeat("")),
+        )
     }
 }
 
@@ -127,8 +176,7 @@ impl Table {
 pub(crate) fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let steers =
-            matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let steers = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if c.is_control() || steers || matches!(c, '\u{fffe}' | '\u{ffff}') {
             shown.extend(c.escape_default());
         } else {
@@ -140,13 +188,24 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// `text` as the content or a quoted attribute of an HTML or SVG element.
 pub(super) fn markup_safe(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }
 
 /// Renders what stands between backticks with `code` and the rest with `plain`. If they do not pair up, all is plain.
-pub(super) fn render_prose(text: &str, plain: fn(&str) -> String, code: fn(&str) -> String) -> String {
+pub(super) fn render_prose(
+    text: &str,
+    plain: fn(&str) -> String,
+    code: fn(&str) -> String,
+) -> String {
     if text.matches('`').count() % 2 == 1 || text.contains("``") {
         return plain(text);
     }
-    text.split('`').zip([plain, code].into_iter().cycle()).map(|(piece, render)| render(piece)).collect()
+    text.split('`')
+        .zip([plain, code].into_iter().cycle())
+        .map(|(piece, render)| render(piece))
+        .collect()
 }

@@ -29,7 +29,9 @@ pub(super) type Values = Map<String, Value>;
 fn inert(text: &[u8]) -> Cow<'_, [u8]> {
     let is_number = || str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok());
     match text.first() {
-        Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') if !is_number() => [b"'", text].concat().into(),
+        Some(b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r') if !is_number() => {
+            [b"'", text].concat().into()
+        }
         _ => text.into(),
     }
 }
@@ -37,11 +39,18 @@ fn inert(text: &[u8]) -> Cow<'_, [u8]> {
 /// A whole number where it is one, and otherwise to so many `decimals`.
 pub(super) fn number(value: f64, decimals: i32) -> Value {
     let rounded = (value * 10f64.powi(decimals)).round() / 10f64.powi(decimals);
-    if rounded.fract() == 0.0 && rounded.abs() < 1e15 { json!(rounded as i64) } else { json!(rounded) }
+    if rounded.fract() == 0.0 && rounded.abs() < 1e15 {
+        json!(rounded as i64)
+    } else {
+        json!(rounded)
+    }
 }
 
 pub(super) fn values<const N: usize>(pairs: [(&str, Value); N]) -> Values {
-    pairs.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    pairs
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
 }
 
 /// The columns of a setting. One that is refused has no figures.
@@ -70,14 +79,29 @@ pub(super) fn figures(estimate: Result<&Estimate, &Error>) -> Values {
         ("slots", |it| it.slots as f64, 0),
     ];
     let cell = |(name, figure, decimals): Column| {
-        (name.to_owned(), estimate.map_or(Value::Null, |it| number(figure(it), decimals)))
+        (
+            name.to_owned(),
+            estimate.map_or(Value::Null, |it| number(figure(it), decimals)),
+        )
     };
-    let refused = ("refused".to_owned(), json!(estimate.err().map(Error::message)));
-    BEFORE.map(cell).into_iter().chain([refused]).chain(AFTER.map(cell)).collect()
+    let refused = (
+        "refused".to_owned(),
+        json!(estimate.err().map(Error::message)),
+    );
+    BEFORE
+        .map(cell)
+        .into_iter()
+        .chain([refused])
+        .chain(AFTER.map(cell))
+        .collect()
 }
 
 pub(super) fn properties(settings: &[(&str, u64)]) -> Value {
-    settings.iter().map(|&(name, value)| (name.to_owned(), json!(value))).collect::<Values>().into()
+    settings
+        .iter()
+        .map(|&(name, value)| (name.to_owned(), json!(value)))
+        .collect::<Values>()
+        .into()
 }
 
 fn failed(error: impl Into<std::io::Error>) -> Error {
@@ -94,7 +118,9 @@ pub(super) fn csv_of(rows: Vec<Values>) -> Export<'static> {
             }
         }
         let mut table = csv::Writer::from_writer(out);
-        table.write_record(names.iter().map(|name| inert(name.as_bytes()))).map_err(failed)?;
+        table
+            .write_record(names.iter().map(|name| inert(name.as_bytes())))
+            .map_err(failed)?;
         for row in &rows {
             let cells = names.iter().map(|&name| match row.get(name) {
                 Some(Value::String(text)) => inert(text.as_bytes()).into_owned(),
@@ -122,19 +148,37 @@ fn json_with_list(
     items: impl FnOnce(&mut dyn FnMut(Value) -> std::io::Result<()>) -> Result<()>,
 ) -> Result<()> {
     let head = serde_json::to_string_pretty(answer).map_err(failed)?;
-    write!(out, "{},\n  \"{name}\": [", head.trim_end_matches('}').trim_end()).map_err(failed)?;
+    write!(
+        out,
+        "{},\n  \"{name}\": [",
+        head.trim_end_matches('}').trim_end()
+    )
+    .map_err(failed)?;
     let mut separator = "";
-    items(&mut |item| write!(out, "{}\n    {item}", std::mem::replace(&mut separator, ",")))?;
+    items(&mut |item| {
+        write!(
+            out,
+            "{}\n    {item}",
+            std::mem::replace(&mut separator, ",")
+        )
+    })?;
     writeln!(out, "\n  ]\n}}").map_err(failed)
 }
 
 pub(super) fn splits_csv<'a>(splitting: &'a Splitting) -> Export<'a> {
     Box::new(move |out, _| {
-        let mut table = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-        let (mut row, mut hosts, mut digits) = (csv::ByteRecord::new(), String::new(), itoa::Buffer::new());
-        table.write_record(["split", "path", "offset", "length", "hosts"]).map_err(failed)?;
+        let mut table = csv::WriterBuilder::new()
+            .buffer_capacity(1 << 16)
+            .from_writer(out);
+        let (mut row, mut hosts, mut digits) =
+            (csv::ByteRecord::new(), String::new(), itoa::Buffer::new());
+        table
+            .write_record(["split", "path", "offset", "length", "hosts"])
+            .map_err(failed)?;
         for split in 0..splitting.splits.len() {
-            splitting.hosts(split).for_each(|host| hosts.extend([" ", host]));
+            splitting
+                .hosts(split)
+                .for_each(|host| hosts.extend([" ", host]));
             for chunk in splitting.splits.chunks(split) {
                 row.clear();
                 row.push_field(digits.format(split).as_bytes());
@@ -173,7 +217,11 @@ fn each_record<E: Into<std::io::Error>>(
     let mut written = Ok(());
     records(splitting, |record| {
         written = write(record).map_err(failed);
-        if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if written.is_ok() {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     })?;
     written
 }
@@ -182,11 +230,23 @@ fn each_record<E: Into<std::io::Error>>(
 pub(super) fn records_csv<'a>(splitting: &'a Splitting) -> Export<'a> {
     Box::new(move |out, reader| {
         let (mut table, mut digits) = (csv::Writer::from_writer(out), itoa::Buffer::new());
-        table.write_record(["split", "key", "value", "path"]).map_err(failed)?;
+        table
+            .write_record(["split", "key", "value", "path"])
+            .map_err(failed)?;
         each_record(splitting, |record| {
-            let [key, value] = [record.key, record.value]
-                .map(|text| if reader == Reader::Program { text.into() } else { inert(text) });
-            table.write_record([digits.format(record.split).as_bytes(), &key, &value, &inert(record.path.as_bytes())])
+            let [key, value] = [record.key, record.value].map(|text| {
+                if reader == Reader::Program {
+                    text.into()
+                } else {
+                    inert(text)
+                }
+            });
+            table.write_record([
+                digits.format(record.split).as_bytes(),
+                &key,
+                &value,
+                &inert(record.path.as_bytes()),
+            ])
         })?;
         table.flush().map_err(failed)
     })
@@ -203,18 +263,25 @@ pub(super) fn records_json<'a>(answer: Values, splitting: &'a Splitting) -> Expo
     })
 }
 
-pub(crate) fn attempts_csv<'a>(attempts: &'a [AttemptRecord], topology: &'a Topology) -> Export<'a> {
+pub(crate) fn attempts_csv<'a>(
+    attempts: &'a [AttemptRecord],
+    topology: &'a Topology,
+) -> Export<'a> {
     Box::new(move |out, _| {
         let mut table = csv::Writer::from_writer(out);
         table
-            .write_record(["kind", "task", "attempt", "host", "locality", "outcome", "start_s", "end_s", "bytes"])
+            .write_record([
+                "kind", "task", "attempt", "host", "locality", "outcome", "start_s", "end_s",
+                "bytes",
+            ])
             .map_err(failed)?;
         for attempt in attempts {
             let kind = ["map", "reduce"][attempt.kind as usize];
             let locality = ["node_local", "rack_local", "off_rack"][attempt.locality as usize];
             let ending = ["succeeded", "failed", "killed"][attempt.ending as usize];
             let host = inert(topology.host(attempt.node).as_bytes());
-            let [start, end] = [attempt.start, attempt.end].map(|at| (at.secs() * 1e3).round() / 1e3);
+            let [start, end] =
+                [attempt.start, attempt.end].map(|at| (at.secs() * 1e3).round() / 1e3);
             let row = (
                 kind,
                 attempt.task,

@@ -47,7 +47,8 @@ impl Document {
 }
 
 fn tile(figure: &Figure) -> String {
-    let [label, value, detail] = [&figure.label, &figure.value, &figure.detail].map(|text| markup_safe(text));
+    let [label, value, detail] =
+        [&figure.label, &figure.value, &figure.detail].map(|text| markup_safe(text));
     format!("<div><span>{label}</span> <strong>{value}</strong> <small>{detail}</small></div>")
 }
 
@@ -59,37 +60,76 @@ fn block(block: &Block) -> Result<String> {
     Ok(match block {
         Block::Paragraph(text) => format!("<p>{}</p>", prose(text)),
         Block::List(items) => {
-            let items: String = items.iter().map(|item| format!("<li>{}</li>\n", prose(item))).collect();
+            let items: String = items
+                .iter()
+                .map(|item| format!("<li>{}</li>\n", prose(item)))
+                .collect();
             format!("<ul>\n{items}</ul>")
         }
         Block::Warning { text, fix } => {
-            let fix = if fix.is_empty() { String::new() } else { listing(&fix.join("\n")) };
-            format!("<aside><p><strong>Warning:</strong> {}</p>{fix}</aside>", prose(text))
+            let fix = if fix.is_empty() {
+                String::new()
+            } else {
+                listing(&fix.join("\n"))
+            };
+            format!(
+                "<aside><p><strong>Warning:</strong> {}</p>{fix}</aside>",
+                prose(text)
+            )
         }
         Block::Code { caption, text } if caption.is_empty() => listing(text),
-        Block::Code { caption, text } => format!("<p class=\"caption\">{}</p>{}", prose(caption), listing(text)),
+        Block::Code { caption, text } => format!(
+            "<p class=\"caption\">{}</p>{}",
+            prose(caption),
+            listing(text)
+        ),
         Block::Table(rows) => table(rows),
         Block::Chart(chart) => format!("<figure>\n{}</figure>", chart.svg()?),
     })
 }
 
 fn prose(text: &str) -> String {
-    render_prose(text, markup_safe, |code| format!("<code>{}</code>", markup_safe(code)))
+    render_prose(text, markup_safe, |code| {
+        format!("<code>{}</code>", markup_safe(code))
+    })
 }
 
 fn listing(text: &str) -> String {
-    format!("<pre><code>{}</code></pre>", text.lines().map(markup_safe).collect::<Vec<_>>().join("\n"))
+    format!(
+        "<pre><code>{}</code></pre>",
+        text.lines().map(markup_safe).collect::<Vec<_>>().join("\n")
+    )
 }
 
 fn table(table: &Table) -> String {
     let cell = |tag: &str, numeric: bool, text: &str| {
-        format!("<{tag}{}>{}</{tag}>", if numeric { " class=\"number\"" } else { "" }, markup_safe(text))
+        format!(
+            "<{tag}{}>{}</{tag}>",
+            if numeric { " class=\"number\"" } else { "" },
+            markup_safe(text)
+        )
     };
-    let head: String = table.columns.iter().map(|column| cell("th", column.numeric, &column.heading)).collect();
+    let head: String = table
+        .columns
+        .iter()
+        .map(|column| cell("th", column.numeric, &column.heading))
+        .collect();
     let mut body = String::new();
     for row in &table.rows {
-        let cells: String = table.cells(row).map(|(column, text)| cell("td", column.numeric, text)).collect();
-        body += &format!("<tr{}>{cells}</tr>\n", if row.highlighted { " class=\"best\"" } else { "" });
+        let cells: String = table
+            .cells(row)
+            .map(|(column, text)| cell("td", column.numeric, text))
+            .collect();
+        body += &format!(
+            "<tr{}>{cells}</tr>\n",
+            if row.highlighted {
+                " class=\"best\""
+            } else {
+                ""
+            }
+        );
     }
-    format!("<div class=\"scrolls\"><table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody>\n</table></div>")
+    format!(
+        "<div class=\"scrolls\"><table>\n<thead><tr>{head}</tr></thead>\n<tbody>\n{body}</tbody>\n</table></div>"
+    )
 }

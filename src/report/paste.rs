@@ -7,9 +7,17 @@ use crate::conf::{Engine, Format};
 
 /// One word for a POSIX shell.
 pub(super) fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.=/:,+".contains(&byte));
-    if is_plain { word.to_owned() } else { shlex::try_quote(&super::printable(word)).unwrap_or_default().into_owned() }
+    let is_plain = !word.is_empty()
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.=/:,+".contains(&byte));
+    if is_plain {
+        word.to_owned()
+    } else {
+        shlex::try_quote(&super::printable(word))
+            .unwrap_or_default()
+            .into_owned()
+    }
 }
 
 /// As they are given to one job.
@@ -42,13 +50,20 @@ pub(super) fn for_one_job(format: Format, settings: &[(&str, u64)]) -> Block {
         _ if format.is_hive() => "Run before the query:",
         _ => "Add to the job's command line:",
     };
-    Block::Code { caption: caption.into(), text: lines(format, settings).join("\n") }
+    Block::Code {
+        caption: caption.into(),
+        text: lines(format, settings).join("\n"),
+    }
 }
 
 /// The same settings for every job of a site, and for Hive where it shares them.
 pub(super) fn for_a_site(format: Format, settings: &[(&str, u64)]) -> Vec<Block> {
     let listed = |line: &dyn Fn(&str, u64) -> String| {
-        settings.iter().map(|&(name, value)| line(name, value)).collect::<Vec<_>>().join("\n")
+        settings
+            .iter()
+            .map(|&(name, value)| line(name, value))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     if format.engine() == Engine::Spark {
         return vec![Block::Code {
@@ -57,20 +72,43 @@ pub(super) fn for_a_site(format: Format, settings: &[(&str, u64)]) -> Vec<Block>
         }];
     }
     let property = |name: &str, value| {
-        format!("<property>\n  <name>{}</name>\n  <value>{value}</value>\n</property>", markup_safe(name))
+        format!(
+            "<property>\n  <name>{}</name>\n  <value>{value}</value>\n</property>",
+            markup_safe(name)
+        )
     };
-    let in_hive =
-        Block::Code { caption: "In Hive on MapReduce:".into(), text: lines(Format::Hive, settings).join("\n") };
-    [Block::Code { caption: "In a site file:".into(), text: listed(&property) }]
-        .into_iter()
-        .chain((format == Format::Combine).then_some(in_hive))
-        .collect()
+    let in_hive = Block::Code {
+        caption: "In Hive on MapReduce:".into(),
+        text: lines(Format::Hive, settings).join("\n"),
+    };
+    [Block::Code {
+        caption: "In a site file:".into(),
+        text: listed(&property),
+    }]
+    .into_iter()
+    .chain((format == Format::Combine).then_some(in_hive))
+    .collect()
 }
 
 /// The lines that take a job from its `own` format to the `advised` setting, and a warning if its code must change.
-pub(super) fn advice(caption: String, own: Format, advised: Format, settings: &[(&str, u64)]) -> Vec<Block> {
+pub(super) fn advice(
+    caption: String,
+    own: Format,
+    advised: Format,
+    settings: &[(&str, u64)],
+) -> Vec<Block> {
     let code = (advised == Format::Combine && own != advised).then(|| combining(own));
-    let warning = code.is_some().then(|| Block::Warning { text: CAST_WARNING.into(), fix: Vec::new() });
-    let text = code.into_iter().chain(lines(advised, settings)).collect::<Vec<_>>().join("\n");
-    [Block::Code { caption, text }].into_iter().chain(warning).collect()
+    let warning = code.is_some().then(|| Block::Warning {
+        text: CAST_WARNING.into(),
+        fix: Vec::new(),
+    });
+    let text = code
+        .into_iter()
+        .chain(lines(advised, settings))
+        .collect::<Vec<_>>()
+        .join("\n");
+    [Block::Code { caption, text }]
+        .into_iter()
+        .chain(warning)
+        .collect()
 }

@@ -7,29 +7,58 @@ use super::document::{Block, Column, Document, Figure, Row, Section, Table, prin
 
 /// Uses every kind of block, with each of its texts passed through `say`.
 fn document(say: fn(&str) -> String) -> Document {
-    let row = |cells: [&str; 3], highlighted| Row { cells: cells.map(say).into(), highlighted };
+    let row = |cells: [&str; 3], highlighted| Row {
+        cells: cells.map(say).into(),
+        highlighted,
+    };
     let columns = [("Split size", true), ("Job time", true), ("Note", false)];
     let table = Table {
-        columns: columns.map(|(heading, numeric)| Column { heading: say(heading), numeric }).into(),
+        columns: columns
+            .map(|(heading, numeric)| Column {
+                heading: say(heading),
+                numeric,
+            })
+            .into(),
         rows: vec![
-            row(["128 MiB", "4 min 10 s", "today's setting, which takes three waves"], false),
+            row(
+                [
+                    "128 MiB",
+                    "4 min 10 s",
+                    "today's setting, which takes three waves",
+                ],
+                false,
+            ),
             row(["1 GiB", "95.0 s", ""], true),
         ],
     };
     let plot = Plot::Histogram(Histogram { bins: Vec::new() });
-    let chart = Chart { name: say("sizes"), title: say("File sizes"), subtitle: say(""), plot };
-    let assumptions = Block::List(vec![say("The cluster has 40 nodes; change that with `--set cluster.nodes=80`.")]);
+    let chart = Chart {
+        name: say("sizes"),
+        title: say("File sizes"),
+        subtitle: say(""),
+        plot,
+    };
+    let assumptions = Block::List(vec![say(
+        "The cluster has 40 nodes; change that with `--set cluster.nodes=80`.",
+    )]);
     Document {
         title: say("Tuning report"),
         subject: say("2,000 files on 40 nodes"),
         headline: say("Raise `minsize` to 1 GiB."),
-        figures: vec![Figure { value: say("2.6×"), label: say("Faster"), detail: say("2.5 to 2.7") }],
+        figures: vec![Figure {
+            value: say("2.6×"),
+            label: say("Faster"),
+            detail: say("2.5 to 2.7"),
+        }],
         lead: vec![
             Block::Code {
                 caption: say("As a flag:"),
                 text: say("-D mapreduce.input.fileinputformat.split.minsize=1073741824"),
             },
-            Block::Warning { text: say("Times are uncalibrated."), fix: vec![say("splitsim calibrate job.jhist")] },
+            Block::Warning {
+                text: say("Times are uncalibrated."),
+                fix: vec![say("splitsim calibrate job.jhist")],
+            },
         ],
         caveats: Vec::new(),
         notes: Vec::new(),
@@ -74,14 +103,27 @@ fn the_page_holds_its_charts_and_marks_up_code() {
 
 #[test]
 fn control_characters_are_spelt_out() {
-    assert_eq!(printable("a\tb\n\u{1b}\u{9b}\u{202e}é日'\\"), r"a\tb\n\u{1b}\u{9b}\u{202e}é日'\");
+    assert_eq!(
+        printable("a\tb\n\u{1b}\u{9b}\u{202e}é日'\\"),
+        r"a\tb\n\u{1b}\u{9b}\u{202e}é日'\"
+    );
 }
 
 #[test]
 fn hostile_text_adds_no_markup_to_the_page() {
-    let markup = |document: Document| document.html().unwrap().replace(|c| !"<>\"\u{1b}\u{202e}".contains(c), "");
+    let markup = |document: Document| {
+        document
+            .html()
+            .unwrap()
+            .replace(|c| !"<>\"\u{1b}\u{202e}".contains(c), "")
+    };
     assert_eq!(markup(hostile()), markup(document(|_| "plain".to_owned())));
-    assert!(document(|_| "`<b>`".to_owned()).html().unwrap().contains("<code>&lt;b&gt;</code>"));
+    assert!(
+        document(|_| "`<b>`".to_owned())
+            .html()
+            .unwrap()
+            .contains("<code>&lt;b&gt;</code>")
+    );
 }
 
 #[test]
@@ -93,19 +135,46 @@ fn hostile_text_stays_text_in_markdown() {
 fn hostile_text_cannot_steer_the_terminal() {
     for width in [0, 1, 20, 80, usize::MAX] {
         let text = hostile().terminal(width);
-        assert!(!text.contains("\u{1b}[2J") && !text.contains('\u{202e}'), "{text}");
+        assert!(
+            !text.contains("\u{1b}[2J") && !text.contains('\u{202e}'),
+            "{text}"
+        );
         assert!(text.contains(r"\u{1b}[2J\u{202e}\n#"), "{text}");
     }
 }
 
 #[test]
 fn ragged_and_empty_tables_keep_to_their_columns() {
-    let row = |cells: &[&str]| Row { cells: cells.iter().map(|&cell| cell.to_owned()).collect(), highlighted: false };
-    let columns = ["A", "B"].map(|heading| Column { heading: heading.to_owned(), numeric: false }).into();
-    let ragged = Table { columns, rows: vec![row(&["short"]), row(&["1", "2", "surplus"])] };
-    let empty = Table { columns: Vec::new(), rows: vec![row(&[])] };
-    let document = Document { lead: vec![Block::Table(ragged), Block::Table(empty)], ..document(|_| String::new()) };
-    for text in [document.terminal(80), document.markdown(), document.html().unwrap()] {
-        assert!(text.contains("short") && !text.contains("surplus"), "{text}");
+    let row = |cells: &[&str]| Row {
+        cells: cells.iter().map(|&cell| cell.to_owned()).collect(),
+        highlighted: false,
+    };
+    let columns = ["A", "B"]
+        .map(|heading| Column {
+            heading: heading.to_owned(),
+            numeric: false,
+        })
+        .into();
+    let ragged = Table {
+        columns,
+        rows: vec![row(&["short"]), row(&["1", "2", "surplus"])],
+    };
+    let empty = Table {
+        columns: Vec::new(),
+        rows: vec![row(&[])],
+    };
+    let document = Document {
+        lead: vec![Block::Table(ragged), Block::Table(empty)],
+        ..document(|_| String::new())
+    };
+    for text in [
+        document.terminal(80),
+        document.markdown(),
+        document.html().unwrap(),
+    ] {
+        assert!(
+            text.contains("short") && !text.contains("surplus"),
+            "{text}"
+        );
     }
 }

@@ -1,7 +1,9 @@
 //! A document as styled text for a terminal.
 
 use anstyle::{AnsiColor, Style};
-use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle, Width};
+use comfy_table::{
+    CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle, Width,
+};
 use unicode_width::UnicodeWidthStr;
 
 use super::document::{Block, Document, Section, Table, printable, render_prose};
@@ -30,7 +32,10 @@ impl Document {
     }
 
     pub fn terminal_caveats(&self, width: usize) -> String {
-        self.caveats.iter().map(|caveat| wrapped(caveat, "", width)).collect()
+        self.caveats
+            .iter()
+            .map(|caveat| wrapped(caveat, "", width))
+            .collect()
     }
 
     pub fn terminal_notes(&self, width: usize) -> String {
@@ -41,7 +46,11 @@ impl Document {
 fn sections(sections: &[Section], width: usize) -> String {
     let mut parts = Vec::new();
     for section in sections.iter().filter(|section| section.in_terminal) {
-        let mut blocks = section.blocks.iter().map(|each| block(each, width)).filter(|text| !text.is_empty());
+        let mut blocks = section
+            .blocks
+            .iter()
+            .map(|each| block(each, width))
+            .filter(|text| !text.is_empty());
         if let Some(first) = blocks.next() {
             parts.push(styled(STRONG, &wrapped(&section.heading, "", width)) + &first);
             parts.extend(blocks);
@@ -54,10 +63,14 @@ fn sections(sections: &[Section], width: usize) -> String {
 fn block(block: &Block, width: usize) -> String {
     match block {
         Block::Paragraph(text) => wrapped(text, "", width),
-        Block::List(items) => items.iter().map(|item| wrapped(item, "- ", width)).collect(),
+        Block::List(items) => items
+            .iter()
+            .map(|item| wrapped(item, "- ", width))
+            .collect(),
         Block::Warning { text, fix } => {
             let text = wrapped(&format!("Warning: {text}"), "", width);
-            text.replacen("Warning:", &format!("{WARNING}Warning:{WARNING:#}"), 1) + &listing(&fix.join("\n"))
+            text.replacen("Warning:", &format!("{WARNING}Warning:{WARNING:#}"), 1)
+                + &listing(&fix.join("\n"))
         }
         Block::Code { caption, text } => wrapped(caption, "", width) + &listing(text),
         Block::Table(rows) => table(rows, width),
@@ -66,18 +79,26 @@ fn block(block: &Block, width: usize) -> String {
 }
 
 fn styled(style: Style, lines: &str) -> String {
-    lines.lines().map(|line| format!("{style}{line}{style:#}\n")).collect()
+    lines
+        .lines()
+        .map(|line| format!("{style}{line}{style:#}\n"))
+        .collect()
 }
 
 fn listing(text: &str) -> String {
-    text.lines().map(|line| format!("  {CODE}{}{CODE:#}\n", printable(line))).collect()
+    text.lines()
+        .map(|line| format!("  {CODE}{}{CODE:#}\n", printable(line)))
+        .collect()
 }
 
 /// Breaks `text` at spaces outside backticks, with later lines hanging under `bullet`.
 fn wrapped(text: &str, bullet: &str, width: usize) -> String {
     // Printable text holds no newline, so one can stand for each place where a line may break.
-    let words =
-        render_prose(text, |plain| printable(plain).replace(' ', "\n"), |code| format!("`{}`", printable(code)));
+    let words = render_prose(
+        text,
+        |plain| printable(plain).replace(' ', "\n"),
+        |code| format!("`{}`", printable(code)),
+    );
     let mut lines: Vec<String> = Vec::new();
     for word in words.lines() {
         match lines.last_mut() {
@@ -95,31 +116,61 @@ fn table(table: &Table, width: usize) -> String {
     grid.load_style(TableStyle::new().header_separator(LineStyle::none().fill(RULE)))
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_width(narrow(width))
-        .set_header([String::new()].into_iter().chain(table.columns.iter().map(|column| printable(&column.heading))));
+        .set_header(
+            [String::new()].into_iter().chain(
+                table
+                    .columns
+                    .iter()
+                    .map(|column| printable(&column.heading)),
+            ),
+        );
     // Columns may narrow as far as they can without breaking a number or a short word.
-    let longest_word = |text: &str| text.split(' ').map(|word| word.width().min(24)).max().unwrap_or(0);
-    let mut least: Vec<usize> = table.columns.iter().map(|column| longest_word(&column.heading)).collect();
+    let longest_word = |text: &str| {
+        text.split(' ')
+            .map(|word| word.width().min(24))
+            .max()
+            .unwrap_or(0)
+    };
+    let mut least: Vec<usize> = table
+        .columns
+        .iter()
+        .map(|column| longest_word(&column.heading))
+        .collect();
     for row in &table.rows {
         let mut cells = vec![if row.highlighted { POINTER } else { " " }.to_owned()];
         for ((column, text), least) in table.cells(row).zip(&mut least) {
             let text = printable(text);
-            *least = (*least).max(if column.numeric { text.width() } else { longest_word(&text) });
+            *least = (*least).max(if column.numeric {
+                text.width()
+            } else {
+                longest_word(&text)
+            });
             cells.push(text);
         }
         grid.add_row(cells);
     }
     let mut drawn = grid.column_iter_mut();
     if let Some(pointers) = drawn.next() {
-        pointers.set_padding((0, 0)).set_constraint(ColumnConstraint::ContentWidth);
+        pointers
+            .set_padding((0, 0))
+            .set_constraint(ColumnConstraint::ContentWidth);
     }
     for ((drawn, column), least) in drawn.zip(&table.columns).zip(least) {
-        drawn.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(narrow(least + 2))));
-        drawn.set_cell_alignment(if column.numeric { CellAlignment::Right } else { CellAlignment::Left });
+        drawn.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(narrow(
+            least + 2,
+        ))));
+        drawn.set_cell_alignment(if column.numeric {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        });
     }
     let style = |line: &str| match line {
         _ if line.starts_with(POINTER) => BEST,
         _ if line.starts_with(RULE) => FAINT,
         _ => Style::new(),
     };
-    grid.lines().map(|line| styled(style(&line), line.trim_end())).collect()
+    grid.lines()
+        .map(|line| styled(style(&line), line.trim_end()))
+        .collect()
 }

@@ -31,35 +31,63 @@ impl Scenario {
             return None;
         }
         let unknown = [
-            (!self.knows_cluster_size(), counted(self.cluster.workers(), "node"), "nodes"),
-            (spec.memory.is_none() && spec.kinds.is_empty(), format!("{} a node", Bytes::mib(node.memory)), "memory"),
-            (spec.cores.is_none() && spec.kinds.is_empty(), format!("{} cores a node", node.cores), "cores"),
+            (
+                !self.knows_cluster_size(),
+                counted(self.cluster.workers(), "node"),
+                "nodes",
+            ),
+            (
+                spec.memory.is_none() && spec.kinds.is_empty(),
+                format!("{} a node", Bytes::mib(node.memory)),
+                "memory",
+            ),
+            (
+                spec.cores.is_none() && spec.kinds.is_empty(),
+                format!("{} cores a node", node.cores),
+                "cores",
+            ),
             (
                 spec.hadoop.is_none() && self.format != Format::Spark,
                 format!("Hadoop {}", self.conf().release),
                 "hadoop",
             ),
-            (spec.hive.is_none() && self.format == Format::Tez, format!("Hive {}", crate::conf::Release::HIVE), "hive"),
+            (
+                spec.hive.is_none() && self.format == Format::Tez,
+                format!("Hive {}", crate::conf::Release::HIVE),
+                "hive",
+            ),
         ];
         let (taken, keys): (Vec<_>, Vec<_>) = unknown
             .into_iter()
             .filter(|item| item.0)
             .map(|(_, taken, key)| (taken, format!("`--set cluster.{key}=…`")))
             .unzip();
-        (!taken.is_empty()).then(|| format!("Assumed {}; say otherwise with {}.", taken.join(", "), keys.join(", ")))
+        (!taken.is_empty()).then(|| {
+            format!(
+                "Assumed {}; say otherwise with {}.",
+                taken.join(", "),
+                keys.join(", ")
+            )
+        })
     }
 
     /// What an answer about a Hive table must open with.
     pub(crate) fn hive_caveat(&self) -> Option<String> {
         let dataset = self.format.is_hive().then_some(&self.dataset)?;
         let stored_as = |traits: &Traits| traits.stored_as.as_deref().map(str::to_ascii_lowercase);
-        let is_orc = dataset.kinds().iter().any(|kind| stored_as(&kind.traits).is_some_and(|stored| stored == "orc"))
-            || dataset.files().any(|file| dataset.path(file).ends_with(".orc"));
+        let is_orc = dataset
+            .kinds()
+            .iter()
+            .any(|kind| stored_as(&kind.traits).is_some_and(|stored| stored == "orc"))
+            || dataset
+                .files()
+                .any(|file| dataset.path(file).ends_with(".orc"));
         let marks = ["/delta_", "/base_", "/delete_delta_"].map(memchr::memmem::Finder::new);
         let is_transactional = dataset.files().map(|file| dataset.path(file)).any(|path| {
             marks.iter().any(|mark| {
-                mark.find(path.as_bytes())
-                    .is_some_and(|at| path[at + mark.needle().len()..].starts_with(|c: char| c.is_ascii_digit()))
+                mark.find(path.as_bytes()).is_some_and(|at| {
+                    path[at + mark.needle().len()..].starts_with(|c: char| c.is_ascii_digit())
+                })
             })
         });
         let not_modelled = |what| {
@@ -80,8 +108,9 @@ impl Scenario {
 
     /// Whether the number of splits depends on the cluster's size.
     pub(crate) fn splits_by_cluster(&self) -> bool {
-        let fixed =
-            [Prop::SparkMinPartitions, Prop::SparkParallelism].iter().any(|&prop| self.conf().setting(prop).is_some());
+        let fixed = [Prop::SparkMinPartitions, Prop::SparkParallelism]
+            .iter()
+            .any(|&prop| self.conf().setting(prop).is_some());
         self.format == Format::Tez || self.format == Format::Spark && !fixed
     }
 
@@ -89,11 +118,22 @@ impl Scenario {
     pub(crate) fn assumptions(&self, concern: Concern) -> Vec<String> {
         let mut all = self.assumed_of_input(concern);
         for (place, unmatched) in self.unmatched_patterns().unwrap_or_default() {
-            all.push(format!("The pattern `{}` ({place}) matches no file, and so does nothing.", unmatched.pattern));
+            all.push(format!(
+                "The pattern `{}` ({place}) matches no file, and so does nothing.",
+                unmatched.pattern
+            ));
         }
-        let ignored = self.conf().unknown().iter().filter(|(name, _)| Prop::nearest_name(name).is_none()).count();
+        let ignored = self
+            .conf()
+            .unknown()
+            .iter()
+            .filter(|(name, _)| Prop::nearest_name(name).is_none())
+            .count();
         if ignored > 0 {
-            all.push(format!("Ignored {} that splitsim does not model.", counted(ignored, "setting")));
+            all.push(format!(
+                "Ignored {} that splitsim does not model.",
+                counted(ignored, "setting")
+            ));
         }
         if concern == Concern::Time {
             all.splice(0..0, self.assumed_of_job());
@@ -120,11 +160,17 @@ impl Scenario {
                 Some("The reduces get no data, since `job.output` is not set.".into())
             }
             Engine::MapReduce => None,
-            Engine::Tez if costs.am_startup.secs() > 0.0 => Some("Times are for the scan's map phase only.".into()),
-            Engine::Tez => Some("Times are for the scan's map phase only, in a session that is already open.".into()),
-            Engine::Spark => {
-                Some("Times are for the scan stage only, in an application that is already running.".into())
+            Engine::Tez if costs.am_startup.secs() > 0.0 => {
+                Some("Times are for the scan's map phase only.".into())
             }
+            Engine::Tez => Some(
+                "Times are for the scan's map phase only, in a session that is already open."
+                    .into(),
+            ),
+            Engine::Spark => Some(
+                "Times are for the scan stage only, in an application that is already running."
+                    .into(),
+            ),
         });
         if self.cluster.storage.is_object_store() {
             let cluster = &self.cluster;
@@ -144,11 +190,17 @@ impl Scenario {
         guessed.sort();
         guessed.dedup();
         all.extend(guessed);
-        let listed_racks = self.cluster.holds_listed_blocks.then(|| self.cluster.topology.rack_count());
+        let listed_racks = self
+            .cluster
+            .holds_listed_blocks
+            .then(|| self.cluster.topology.rack_count());
         if let (Some(racks), Some(listed)) = (self.spec().cluster.racks, listed_racks)
             && racks.0 != listed
         {
-            all.push(format!("`cluster.racks` gives way to the {} of the listed hosts.", counted(listed, "rack")));
+            all.push(format!(
+                "`cluster.racks` gives way to the {} of the listed hosts.",
+                counted(listed, "rack")
+            ));
         }
         all
     }
@@ -161,8 +213,12 @@ impl Scenario {
         let (dataset, inventory, mut all) = (&self.dataset, self.dataset.inventory(), Vec::new());
         let block_size = dataset.storage.block_size();
         let is_listed = self.given.inventory.is_some() && self.spec().files.is_empty();
-        let unsized_files = (0..inventory.len()).filter(|&file| inventory.layout(file).block_size.is_none()).count();
-        if unsized_files > 0 && self.format != Format::NLine && (is_listed || self.conf().setting(block_size).is_none())
+        let unsized_files = (0..inventory.len())
+            .filter(|&file| inventory.layout(file).block_size.is_none())
+            .count();
+        if unsized_files > 0
+            && self.format != Format::NLine
+            && (is_listed || self.conf().setting(block_size).is_none())
         {
             let size = Bytes(self.conf().required(block_size).unwrap_or(0));
             let which = if unsized_files < inventory.len() {
@@ -170,16 +226,29 @@ impl Scenario {
             } else {
                 String::new()
             };
-            all.push(format!("Assumed a block size of {size}{which} (`{}`).", block_size.name()));
+            all.push(format!(
+                "Assumed a block size of {size}{which} (`{}`).",
+                block_size.name()
+            ));
         }
         let kept = self.cluster.holds_listed_blocks || concern == Concern::Splits;
         if is_listed && dataset.storage == Storage::Hdfs && !Placement::is_fixed(dataset, kept) {
             let unlisted = 1.0
-                - inventory.replicas().rows().filter(|row| kept && !row.is_empty()).count() as f64
+                - inventory
+                    .replicas()
+                    .rows()
+                    .filter(|row| kept && !row.is_empty())
+                    .count() as f64
                     / dataset.block_count() as f64;
-            let which =
-                if unlisted < 1.0 { format!("{} of the blocks", percent(unlisted.max(0.01))) } else { "blocks".into() };
-            let effect = if concern == Concern::Splits && self.merges_files() && self.format != Format::Spark {
+            let which = if unlisted < 1.0 {
+                format!("{} of the blocks", percent(unlisted.max(0.01)))
+            } else {
+                "blocks".into()
+            };
+            let effect = if concern == Concern::Splits
+                && self.merges_files()
+                && self.format != Format::Spark
+            {
                 ", which can move the count a little"
             } else {
                 ""

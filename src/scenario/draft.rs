@@ -24,13 +24,19 @@ const ALIASES: [(&str, Prop); 5] = [
 
 /// The property that a key of `--set` or `--vary` names, if it names one.
 pub(crate) fn property_of(key: &str) -> Option<Prop> {
-    let alias = ALIASES.iter().find(|(alias, _)| *alias == key).map(|&(_, prop)| prop);
+    let alias = ALIASES
+        .iter()
+        .find(|(alias, _)| *alias == key)
+        .map(|&(_, prop)| prop);
     alias.or_else(|| Prop::named(key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')))
 }
 
 /// The shortest key that names `prop`.
 pub(crate) fn key_of(prop: Prop) -> &'static str {
-    ALIASES.iter().find(|&&(_, aliased)| aliased == prop).map_or(prop.name(), |(alias, _)| alias)
+    ALIASES
+        .iter()
+        .find(|&&(_, aliased)| aliased == prop)
+        .map_or(prop.name(), |(alias, _)| alias)
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,15 +52,25 @@ impl Draft {
     pub fn parse(text: &str, name: &str, directory: &Path) -> Result<Self> {
         let text = &as_typed(text);
         let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let place = |offset: usize| Place::line(name, line_ends.partition_point(|&end| end < offset) as u64 + 1);
+        let place = |offset: usize| {
+            Place::line(
+                name,
+                line_ends.partition_point(|&end| end < offset) as u64 + 1,
+            )
+        };
         let located = |error: toml::de::Error| {
-            explain(error.message()).at(error.span().map_or(Place::new(name), |span| place(span.start)))
+            explain(error.message()).at(error
+                .span()
+                .map_or(Place::new(name), |span| place(span.start)))
         };
         let mut draft = Self::default();
         let table = DeTable::parse(text).map_err(located)?.into_inner();
-        note_places(&table, "", &mut |key, offset| drop(draft.places.insert(key, place(offset))));
-        let version =
-            table.get("version").and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
+        note_places(&table, "", &mut |key, offset| {
+            drop(draft.places.insert(key, place(offset)))
+        });
+        let version = table
+            .get("version")
+            .and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
         if let Some(version) = version.filter(|&version| version != VERSION) {
             return Err(Error::input(format!(
                 "this is a version {version} scenario, and this splitsim reads version {VERSION}"
@@ -66,18 +82,27 @@ impl Draft {
 
         draft.spec.remove_secrets();
         let input = &mut draft.spec.input;
-        for path in input.listing.iter_mut().chain(&mut input.data.0).chain(&mut input.topology.0) {
+        for path in input
+            .listing
+            .iter_mut()
+            .chain(&mut input.data.0)
+            .chain(&mut input.topology.0)
+        {
             *path = directory.join(&path);
         }
         let mut conf = Conf::default();
-        for (section, table) in
-            [("site", std::mem::take(&mut draft.spec.site)), ("conf", std::mem::take(&mut draft.spec.conf))]
-        {
+        for (section, table) in [
+            ("site", std::mem::take(&mut draft.spec.site)),
+            ("conf", std::mem::take(&mut draft.spec.conf)),
+        ] {
             for (key, value) in flattened(&table) {
                 conf.set(
                     &key,
                     &value,
-                    Origin { place: draft.place(&format!("{section}.{key}")), typed: section == "conf" },
+                    Origin {
+                        place: draft.place(&format!("{section}.{key}")),
+                        typed: section == "conf",
+                    },
                 );
             }
         }
@@ -91,7 +116,9 @@ impl Draft {
     /// Where `key` was set, or else the nearest table around it.
     pub fn place(&self, key: &str) -> Place {
         let mut around = std::iter::successors(Some(key), |key| Some(key.rsplit_once('.')?.0));
-        around.find_map(|key| self.places.get(key).cloned()).unwrap_or_else(|| Place::new(key))
+        around
+            .find_map(|key| self.places.get(key).cloned())
+            .unwrap_or_else(|| Place::new(key))
     }
 
     pub fn set_pools(&mut self, pools: &[String]) {
@@ -102,10 +129,17 @@ impl Draft {
     /// Lays properties over these. A node's size moves to its scenario key, so that it is kept in one place.
     pub fn lay_over(&mut self, later: &Conf) -> Result<()> {
         self.conf.extend(later);
-        self.conf.retain(|prop| prop != Prop::NodeMemory && prop != Prop::NodeCores);
+        self.conf
+            .retain(|prop| prop != Prop::NodeMemory && prop != Prop::NodeCores);
         let cluster = &mut self.spec.cluster;
-        cluster.memory = later.positive(Prop::NodeMemory)?.map(Bytes::mib).or(cluster.memory);
-        cluster.cores = later.positive(Prop::NodeCores)?.map(|cores| Count(cores as usize)).or(cluster.cores);
+        cluster.memory = later
+            .positive(Prop::NodeMemory)?
+            .map(Bytes::mib)
+            .or(cluster.memory);
+        cluster.cores = later
+            .positive(Prop::NodeCores)?
+            .map(|cores| Count(cores as usize))
+            .or(cluster.cores);
         Ok(())
     }
 
@@ -118,19 +152,34 @@ impl Draft {
 
     /// Sets any scenario key or property, as `--set` does. Only a short name for a size takes units.
     pub fn set(&mut self, key: &str, text: &str, place: Place) -> Result<()> {
-        match (property_of(key), key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')) {
+        match (
+            property_of(key),
+            key.strip_prefix("conf.").unwrap_or(key).trim_matches('"'),
+        ) {
             (Some(prop), name) if Prop::named(name).is_none() => {
-                let plain =
-                    if prop.is_size() { text.parse::<Bytes>().map(|size| size.0.to_string()) } else { Ok(text.into()) };
-                self.define(prop.name(), &plain.map_err(|error| error.at(place.clone()))?, place)
+                let plain = if prop.is_size() {
+                    text.parse::<Bytes>().map(|size| size.0.to_string())
+                } else {
+                    Ok(text.into())
+                };
+                self.define(
+                    prop.name(),
+                    &plain.map_err(|error| error.at(place.clone()))?,
+                    place,
+                )
             }
             (prop, name) if prop.is_some() || name != key => self.define(name, text, place),
             _ if key == "job.format" || key == "format" => {
-                self.spec.job.set_format(text.trim_matches('"').parse().map_err(|error: Error| error.at(place))?);
+                self.spec.job.set_format(
+                    text.trim_matches('"')
+                        .parse()
+                        .map_err(|error: Error| error.at(place))?,
+                );
                 Ok(())
             }
             _ => {
-                self.set_key(key, text).map_err(|error| error.at(place.clone()))?;
+                self.set_key(key, text)
+                    .map_err(|error| error.at(place.clone()))?;
                 self.places.insert(key.to_owned(), place);
                 Ok(())
             }
@@ -140,21 +189,35 @@ impl Draft {
     fn set_key(&mut self, key: &str, text: &str) -> Result<()> {
         // As a number, release 2.10 would be 2.1.
         let is_release = matches!(key, "cluster.hadoop" | "cluster.hive") && !text.starts_with('"');
-        let value = text.parse::<Value>().ok().filter(|_| !is_release).unwrap_or_else(|| text.into());
+        let value = text
+            .parse::<Value>()
+            .ok()
+            .filter(|_| !is_release)
+            .unwrap_or_else(|| text.into());
         let mut whole = Value::try_from(&self.spec).map_err(Error::input)?;
         let path: Vec<_> = match key.split_once('.') {
             Some(("sweep", swept)) => vec!["sweep", swept],
-            _ => key.split(['.', '[', ']']).filter(|part| !part.is_empty()).collect(),
+            _ => key
+                .split(['.', '[', ']'])
+                .filter(|part| !part.is_empty())
+                .collect(),
         };
         assign(&mut whole, &path, &value)?;
         let sections = ["cluster", "job", "input"];
         self.spec = whole.try_into().map_err(|error: toml::de::Error| {
-            let in_section = sections.into_iter().find(|section| self.clone().takes(section, key, text));
-            match (in_section, Prop::nearest_name(key).or_else(|| nearest(key, ALIASES.map(|(alias, _)| alias), 2))) {
-                (Some(section), _) => explain(error.message()).remedy(format!("did you mean `{section}.{key}`?")),
-                (None, Some(name)) => {
-                    Error::input(format!("`{key}` is no key")).remedy(format!("did you mean `{name}`?"))
+            let in_section = sections
+                .into_iter()
+                .find(|section| self.clone().takes(section, key, text));
+            match (
+                in_section,
+                Prop::nearest_name(key)
+                    .or_else(|| nearest(key, ALIASES.map(|(alias, _)| alias), 2)),
+            ) {
+                (Some(section), _) => {
+                    explain(error.message()).remedy(format!("did you mean `{section}.{key}`?"))
                 }
+                (None, Some(name)) => Error::input(format!("`{key}` is no key"))
+                    .remedy(format!("did you mean `{name}`?")),
                 (None, None) => explain(error.message()),
             }
         })?;
@@ -169,15 +232,29 @@ impl Draft {
     /// Checks what no single key's type can.
     pub fn check(&self) -> Result<()> {
         let spec = &self.spec;
-        let fault =
-            |key: &str, message: &str, remedy: &str| Err(Error::input(message).at(self.place(key)).remedy(remedy));
+        let fault = |key: &str, message: &str, remedy: &str| {
+            Err(Error::input(message).at(self.place(key)).remedy(remedy))
+        };
         if spec.traits.len() > Traits::MAX {
-            return fault("traits", "there are more than 64 [[traits]]", "merge their patterns with {a,b}");
+            return fault(
+                "traits",
+                "there are more than 64 [[traits]]",
+                "merge their patterns with {a,b}",
+            );
         }
-        let sizes = spec.cluster.kinds.iter().map(|kind| ("cluster.kinds", kind.memory));
+        let sizes = spec
+            .cluster
+            .kinds
+            .iter()
+            .map(|kind| ("cluster.kinds", kind.memory));
         for (key, memory) in sizes.chain([("cluster.memory", spec.cluster.memory)]) {
-            if memory.is_some_and(|memory| !(Bytes::mib(1)..=Bytes::mib(1 << 24)).contains(&memory)) {
-                return fault(key, "a node's memory must be from 1MiB to 16TiB", "give it a unit, as in \"64GiB\"");
+            if memory.is_some_and(|memory| !(Bytes::mib(1)..=Bytes::mib(1 << 24)).contains(&memory))
+            {
+                return fault(
+                    key,
+                    "a node's memory must be from 1MiB to 16TiB",
+                    "give it a unit, as in \"64GiB\"",
+                );
             }
         }
         let ratios = spec
@@ -190,8 +267,9 @@ impl Draft {
             .iter()
             .enumerate()
             .map(|(index, traits)| (format!("traits.{index}.compression"), traits.compression));
-        if let Some((key, _)) =
-            ratios.chain(more).find(|(_, ratio)| ratio.is_some_and(|ratio| !(1.0..=1e4).contains(&ratio)))
+        if let Some((key, _)) = ratios
+            .chain(more)
+            .find(|(_, ratio)| ratio.is_some_and(|ratio| !(1.0..=1e4).contains(&ratio)))
         {
             return fault(
                 &key,
@@ -200,9 +278,14 @@ impl Draft {
             );
         }
         for (index, group) in spec.files.iter().enumerate() {
-            group.check().map(drop).map_err(|error| error.at(self.place(&format!("files.{index}.size"))))?;
+            group
+                .check()
+                .map(drop)
+                .map_err(|error| error.at(self.place(&format!("files.{index}.size"))))?;
             if group.block_size == Some(Bytes(0))
-                || group.replication.is_some_and(|copies| !(1..=512).contains(&copies))
+                || group
+                    .replication
+                    .is_some_and(|copies| !(1..=512).contains(&copies))
             {
                 return fault(
                     &format!("files.{index}"),
@@ -211,10 +294,14 @@ impl Draft {
                 );
             }
         }
-        for (index, pattern) in
-            spec.traits.iter().enumerate().filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?)))
+        for (index, pattern) in spec
+            .traits
+            .iter()
+            .enumerate()
+            .filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?)))
         {
-            Patterns::new([pattern]).map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
+            Patterns::new([pattern])
+                .map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
         }
         Ok(())
     }
@@ -240,16 +327,23 @@ fn assign(target: &mut Value, path: &[&str], value: &Value) -> Result<()> {
         return Ok(());
     };
     match (target, first.parse::<usize>()) {
-        (Value::Array(items), Ok(index)) if index < items.len() => assign(&mut items[index], rest, value),
-        (Value::Array(items), Err(_)) => items.iter_mut().try_for_each(|item| assign(item, path, value)),
+        (Value::Array(items), Ok(index)) if index < items.len() => {
+            assign(&mut items[index], rest, value)
+        }
+        (Value::Array(items), Err(_)) => items
+            .iter_mut()
+            .try_for_each(|item| assign(item, path, value)),
         (Value::Table(table), Err(_)) => {
             let is_list = ["files", "traits", "kinds"].contains(&first);
-            let fresh = if is_list { Value::Array(vec![Table::new().into()]) } else { Table::new().into() };
+            let fresh = if is_list {
+                Value::Array(vec![Table::new().into()])
+            } else {
+                Table::new().into()
+            };
             assign(table.entry(first).or_insert(fresh), rest, value)
         }
-        _ => {
-            Err(Error::input(format!("there is no `{first}` there")).remedy("lists count from 0, as in files.0.count"))
-        }
+        _ => Err(Error::input(format!("there is no `{first}` there"))
+            .remedy("lists count from 0, as in files.0.count")),
     }
 }
 
@@ -263,9 +357,10 @@ pub(super) fn flattened(table: &Table) -> Vec<(String, String)> {
         }
     }
     let entries = table.iter().flat_map(|(key, value)| match value {
-        Value::Table(inner) => {
-            flattened(inner).into_iter().map(|(rest, text)| (format!("{key}.{rest}"), text)).collect()
-        }
+        Value::Table(inner) => flattened(inner)
+            .into_iter()
+            .map(|(rest, text)| (format!("{key}.{rest}"), text))
+            .collect(),
         other => vec![(key.clone(), text(other))],
     });
     entries.collect()
@@ -277,8 +372,10 @@ fn note_places(table: &DeTable, prefix: &str, note: &mut impl FnMut(String, usiz
         match value.get_ref() {
             DeValue::Table(inner) => note_places(inner, &format!("{path}."), note),
             DeValue::Array(items) => {
-                for (index, inner) in
-                    items.iter().enumerate().filter_map(|(index, item)| Some((index, item.get_ref().as_table()?)))
+                for (index, inner) in items
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, item)| Some((index, item.get_ref().as_table()?)))
                 {
                     note_places(inner, &format!("{path}.{index}."), note);
                 }
@@ -318,6 +415,8 @@ fn explain(message: &str) -> Error {
 fn plainly(message: &str) -> String {
     let whole = ["u16", "u32", "u64", "usize", "i64"]
         .into_iter()
-        .fold(message.trim_end().to_owned(), |text, name| text.replace(name, "a whole number"));
+        .fold(message.trim_end().to_owned(), |text, name| {
+            text.replace(name, "a whole number")
+        });
     whole.replace("f64", "a number")
 }

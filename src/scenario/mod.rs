@@ -23,11 +23,15 @@ pub(crate) use spec::{Calibration, Count, Spec, Within};
 
 use crate::cluster::{Allotment, Cluster, Containers, Storage, Yarn, executors};
 use crate::conf::{Conf, Engine, Format, Prop, Release};
-use crate::dataset::{Dataset, Group, Inventory, Patterns, Placement, Sizes, Unmatched, generate, unmatched};
+use crate::dataset::{
+    Dataset, Group, Inventory, Patterns, Placement, Sizes, Unmatched, generate, unmatched,
+};
 use crate::error::Place;
 use crate::job::Costs;
 use crate::random::Seed;
-use crate::split::{Combine, Hive, Input, InputFormat, MapredText, NLine, Spark, Splits, Text, Tez};
+use crate::split::{
+    Combine, Hive, Input, InputFormat, MapredText, NLine, Spark, Splits, Text, Tez,
+};
 use crate::{Error, Result};
 
 /// A commented scenario that shows every key.
@@ -65,7 +69,10 @@ impl Progress {
     }
 
     pub fn planned_and_done(&self) -> (u64, u64) {
-        (self.planned.load(Ordering::Relaxed), self.done.load(Ordering::Relaxed))
+        (
+            self.planned.load(Ordering::Relaxed),
+            self.done.load(Ordering::Relaxed),
+        )
     }
 }
 
@@ -90,15 +97,20 @@ impl Scenario {
     /// Refuses a pattern that matches no file where that is surely a slip. A scenario may be meant for other input too.
     fn check_patterns(&self) -> Result<()> {
         for (place, unmatched) in self.unmatched_patterns()? {
-            let error = Error::input(format!("the pattern `{}` matches no file", unmatched.pattern));
+            let error = Error::input(format!(
+                "the pattern `{}` matches no file",
+                unmatched.pattern
+            ));
             if let Some(wider) = unmatched.wider {
-                return Err(error
-                    .at(place)
-                    .remedy(format!("write `{wider}`: a pattern is of the whole path, and only ** crosses a /")));
+                return Err(error.at(place).remedy(format!(
+                    "write `{wider}`: a pattern is of the whole path, and only ** crosses a /"
+                )));
             }
             if !place.is_line() {
                 let example = self.inventory.path(0);
-                return Err(error.at(place).remedy(format!("write it for whole paths, such as `{example}`")));
+                return Err(error
+                    .at(place)
+                    .remedy(format!("write it for whole paths, such as `{example}`")));
             }
         }
         Ok(())
@@ -120,11 +132,19 @@ impl Scenario {
             places.push(self.draft.place("job.pools"));
         }
         let unmatched = unmatched(&patterns, &self.inventory)?;
-        Ok(unmatched.into_iter().map(|unmatched| (places[unmatched.index].clone(), unmatched)).collect())
+        Ok(unmatched
+            .into_iter()
+            .map(|unmatched| (places[unmatched.index].clone(), unmatched))
+            .collect())
     }
 
     /// Takes over from `earlier` whatever the draft has not changed.
-    fn resolve(name: String, mut draft: Draft, given: Arc<Given>, earlier: Option<&Self>) -> Result<Self> {
+    fn resolve(
+        name: String,
+        mut draft: Draft,
+        given: Arc<Given>,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
         draft.check()?;
         draft.conf.release = draft.spec.cluster.hadoop.unwrap_or(Release::HADOOP);
         let spec = &draft.spec;
@@ -133,7 +153,8 @@ impl Scenario {
             None => Arc::new(spec.cluster.build(&given)),
         };
         let same_files = earlier.filter(|earlier| {
-            earlier.spec().files == spec.files && (spec.files.is_empty() || earlier.spec().seed == spec.seed)
+            earlier.spec().files == spec.files
+                && (spec.files.is_empty() || earlier.spec().seed == spec.seed)
         });
         let inventory = match (same_files, &given.inventory) {
             (Some(earlier), _) => earlier.inventory.clone(),
@@ -144,22 +165,43 @@ impl Scenario {
                 ));
             }
             (None, _) => Arc::new(
-                generate(&spec.files, Seed(spec.seed.unwrap_or(1))).map_err(|error| error.at(draft.place("files")))?,
+                generate(&spec.files, Seed(spec.seed.unwrap_or(1)))
+                    .map_err(|error| error.at(draft.place("files")))?,
             ),
         };
         let same_dataset = same_files.filter(|earlier| {
-            let props = [cluster.storage.block_size(), Prop::Replication, Prop::Codecs];
-            (&earlier.spec().traits, earlier.spec().input.growth, earlier.cluster.storage)
-                == (&spec.traits, spec.input.growth, cluster.storage)
-                && props.iter().all(|&prop| earlier.conf().text(prop) == draft.conf.text(prop))
+            let props = [
+                cluster.storage.block_size(),
+                Prop::Replication,
+                Prop::Codecs,
+            ];
+            (
+                &earlier.spec().traits,
+                earlier.spec().input.growth,
+                earlier.cluster.storage,
+            ) == (&spec.traits, spec.input.growth, cluster.storage)
+                && props
+                    .iter()
+                    .all(|&prop| earlier.conf().text(prop) == draft.conf.text(prop))
         });
         let dataset = match same_dataset {
             Some(earlier) => earlier.dataset.clone(),
             None => dataset_of(&inventory, &draft, cluster.storage)?,
         };
-        let (custom, progress) =
-            earlier.map(|earlier| (earlier.custom.clone(), earlier.progress.clone())).unwrap_or_default();
-        Ok(Self { name, format: format_of(&draft), draft, given, inventory, dataset, cluster, custom, progress })
+        let (custom, progress) = earlier
+            .map(|earlier| (earlier.custom.clone(), earlier.progress.clone()))
+            .unwrap_or_default();
+        Ok(Self {
+            name,
+            format: format_of(&draft),
+            draft,
+            given,
+            inventory,
+            dataset,
+            cluster,
+            custom,
+            progress,
+        })
     }
 
     /// A variation, made by editing the draft.
@@ -173,16 +215,22 @@ impl Scenario {
     pub(crate) fn try_edited(&self, edit: impl FnOnce(&mut Draft) -> Result<()>) -> Result<Self> {
         let mut draft = self.draft.clone();
         edit(&mut draft)?;
-        if (&draft.spec.input.listing, &draft.spec.input.paths, &draft.spec.input.data, &draft.spec.input.topology)
-            != (
-                &self.spec().input.listing,
-                &self.spec().input.paths,
-                &self.spec().input.data,
-                &self.spec().input.topology,
-            )
-        {
+        if (
+            &draft.spec.input.listing,
+            &draft.spec.input.paths,
+            &draft.spec.input.data,
+            &draft.spec.input.topology,
+        ) != (
+            &self.spec().input.listing,
+            &self.spec().input.paths,
+            &self.spec().input.data,
+            &self.spec().input.topology,
+        ) {
             let given = Given::read(&draft)?;
-            return Ok(Self { progress: self.progress.clone(), ..Self::new(self.name.clone(), draft, given)? });
+            return Ok(Self {
+                progress: self.progress.clone(),
+                ..Self::new(self.name.clone(), draft, given)?
+            });
         }
         Self::resolve(self.name.clone(), draft, self.given.clone(), Some(self))
     }
@@ -202,7 +250,10 @@ impl Scenario {
     /// The same scenario, cut by an input format of your own. Its tasks run on the engine of [`Scenario::format`].
     #[must_use]
     pub fn with_input_format(&self, format: impl InputFormat + 'static) -> Self {
-        Self { custom: Some(Arc::new(format)), ..self.clone() }
+        Self {
+            custom: Some(Arc::new(format)),
+            ..self.clone()
+        }
     }
 
     /// The same scenario under another format, whatever `hive.execution.engine` says.
@@ -217,7 +268,8 @@ impl Scenario {
     /// The same job and cluster with other files.
     pub(crate) fn with_files(&self, group: Group) -> Result<Self> {
         self.edited(|draft| {
-            draft.spec.cluster.storage = Some(self.cluster.storage).filter(|&storage| storage != Storage::Hdfs);
+            draft.spec.cluster.storage =
+                Some(self.cluster.storage).filter(|&storage| storage != Storage::Hdfs);
             draft.spec.input.growth = None;
             draft.spec.files = vec![group];
         })
@@ -228,7 +280,9 @@ impl Scenario {
 
     /// Whether `file` is a saved scenario that holds a calibration.
     pub(crate) fn is_calibration(file: &Path) -> bool {
-        let table = std::fs::read_to_string(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        let table = std::fs::read_to_string(file)
+            .ok()
+            .and_then(|text| text.parse::<toml::Table>().ok());
         table.is_some_and(|table| table.contains_key("calibration"))
     }
 
@@ -281,7 +335,10 @@ impl Scenario {
 
     /// Whether the sizes of the files are random, so that each run has its own.
     pub(crate) fn is_drawn(&self) -> bool {
-        self.spec().files.iter().any(|group| !matches!(group.size, Sizes::Fixed(_) | Sizes::List(_)))
+        self.spec()
+            .files
+            .iter()
+            .any(|group| !matches!(group.size, Sizes::Fixed(_) | Sizes::List(_)))
     }
 
     /// The files of one run. The scenario's own are those of the first.
@@ -289,7 +346,11 @@ impl Scenario {
         if run == 0 || !self.is_drawn() {
             return Ok(self.dataset.clone());
         }
-        dataset_of(&Arc::new(generate(&self.spec().files, self.seed_of_run(run))?), &self.draft, self.cluster.storage)
+        dataset_of(
+            &Arc::new(generate(&self.spec().files, self.seed_of_run(run))?),
+            &self.draft,
+            self.cluster.storage,
+        )
     }
 
     pub(crate) fn placement(&self, run: usize) -> Placement<'_> {
@@ -297,13 +358,20 @@ impl Scenario {
     }
 
     pub(crate) fn placement_of<'a>(&'a self, dataset: &'a Dataset, run: usize) -> Placement<'a> {
-        Placement::new(dataset, &self.cluster.topology, self.cluster.holds_listed_blocks, self.seed_of_run(run))
+        Placement::new(
+            dataset,
+            &self.cluster.topology,
+            self.cluster.holds_listed_blocks,
+            self.seed_of_run(run),
+        )
     }
 
     /// The first run's placement, but with listed blocks where they are whatever the cluster's size.
     pub(crate) fn listed_placement(&self) -> Placement<'_> {
         match self.given.topology() {
-            Some((topology, _)) if self.inventory.is_located() && self.cluster.storage == Storage::Hdfs => {
+            Some((topology, _))
+                if self.inventory.is_located() && self.cluster.storage == Storage::Hdfs =>
+            {
                 Placement::new(&self.dataset, topology, true, self.seed_of_run(0))
             }
             _ => self.placement(0),
@@ -321,23 +389,40 @@ impl Scenario {
             (_, Format::Text | Format::KeyValue) => Arc::new(Text::new(conf)?),
             (_, Format::NLine) => Arc::new(NLine::new(conf)?),
             (_, Format::MapredText) => Arc::new(MapredText::new(conf)?),
-            (_, Format::Combine) => Arc::new(Combine::new(conf, Patterns::new(&self.spec().job.pools.0)?)?),
+            (_, Format::Combine) => Arc::new(Combine::new(
+                conf,
+                Patterns::new(&self.spec().job.pools.0)?,
+            )?),
             (_, Format::Hive) => Arc::new(Hive::new(conf)?),
             (_, Format::Tez) => {
                 let (asked, yarn) = (Containers::new(conf, Engine::Tez)?, Yarn::new(conf)?);
                 let master = yarn.rounded(asked.master);
-                let memory = Allotment::new(cluster, conf, Engine::Tez, master, yarn.rounded(asked.map))?.memory();
+                let memory =
+                    Allotment::new(cluster, conf, Engine::Tez, master, yarn.rounded(asked.map))?
+                        .memory();
                 let hive = self.spec().cluster.hive.unwrap_or(Release::HIVE);
-                Arc::new(Tez::new(conf, memory.saturating_sub(master.memory), asked.map.memory, hive)?)
+                Arc::new(Tez::new(
+                    conf,
+                    memory.saturating_sub(master.memory),
+                    asked.map.memory,
+                    hive,
+                )?)
             }
             (_, Format::Spark) => Arc::new(Spark::new(conf, || {
-                Ok(executors(conf, cluster)?.iter().map(|executor| executor.cores).sum())
+                Ok(executors(conf, cluster)?
+                    .iter()
+                    .map(|executor| executor.cores)
+                    .sum())
             })?),
         })
     }
 }
 
-fn dataset_of(inventory: &Arc<Inventory>, Draft { spec, conf, .. }: &Draft, storage: Storage) -> Result<Arc<Dataset>> {
+fn dataset_of(
+    inventory: &Arc<Inventory>,
+    Draft { spec, conf, .. }: &Draft,
+    storage: Storage,
+) -> Result<Arc<Dataset>> {
     let growth = spec.input.growth.map_or(1.0, |factor| factor.0);
     Dataset::new(inventory, &spec.files, &spec.traits, growth, conf, storage).map(Arc::new)
 }
@@ -345,10 +430,19 @@ fn dataset_of(inventory: &Arc<Inventory>, Draft { spec, conf, .. }: &Draft, stor
 /// The format that was asked for, or else the one that a job's own settings name. Hive's engine property then picks
 /// between its two, except that a site's default does not undo an outright `tez`.
 fn format_of(draft: &Draft) -> Format {
-    let engine =
-        draft.conf.setting(Prop::HiveEngine).map(|setting| (setting.text.to_ascii_lowercase(), setting.origin.typed));
-    let named = draft.spec.job.format.or_else(|| Format::class_in(&draft.conf).and_then(Format::of_class));
-    match (named, engine.as_ref().map(|(name, typed)| (name.as_str(), *typed))) {
+    let engine = draft
+        .conf
+        .setting(Prop::HiveEngine)
+        .map(|setting| (setting.text.to_ascii_lowercase(), setting.origin.typed));
+    let named = draft
+        .spec
+        .job
+        .format
+        .or_else(|| Format::class_in(&draft.conf).and_then(Format::of_class));
+    match (
+        named,
+        engine.as_ref().map(|(name, typed)| (name.as_str(), *typed)),
+    ) {
         (Some(Format::Hive), Some(("tez", _))) | (None, Some(("tez", true))) => Format::Tez,
         (Some(Format::Tez) | None, Some(("mr", true))) => Format::Hive,
         (named, _) => named.unwrap_or_default(),

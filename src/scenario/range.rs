@@ -43,22 +43,28 @@ impl Dimension {
             _ if property_of(key).is_some_and(|prop| prop.is_size()) => Measure::Size,
             _ if property_of(key).is_some() => Measure::Number,
             SPLIT_SIZE if format == Format::NLine => Measure::Number,
-            SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size" | "row_group" | "line_length"
-            | "capacity" => Measure::Size,
+            SPLIT_SIZE | "memory" | "size" | "median" | "min" | "max" | "block_size"
+            | "row_group" | "line_length" | "capacity" => Measure::Size,
             "disk" | "nic" | "uplink" | "stream" | "rate" | "reduce_rate" => Measure::Speed,
-            "am_startup" | "startup" | "reduce_startup" | "warmup" | "exit" | "open" | "fetch" | "latency" => {
-                Measure::Time
-            }
+            "am_startup" | "startup" | "reduce_startup" | "warmup" | "exit" | "open" | "fetch"
+            | "latency" => Measure::Time,
             _ => Measure::Number,
         };
-        let mut dimension = Self { key: key.to_owned(), levels: Vec::new(), measure };
-        for item in text.trim_matches(['[', ']', ' ']).split(',').map(|item| item.trim().trim_matches('"')) {
+        let mut dimension = Self {
+            key: key.to_owned(),
+            levels: Vec::new(),
+            measure,
+        };
+        for item in text
+            .trim_matches(['[', ']', ' '])
+            .split(',')
+            .map(|item| item.trim().trim_matches('"'))
+        {
             match (item.split_once(".."), dimension.number(item)) {
                 (Some((from, rest)), _) => dimension.push_range(from, rest)?,
                 (None, _) if item.is_empty() => {
-                    return Err(
-                        Error::input("a value is missing").remedy("write a list, 1,2,4, or a range, 16MiB..4GiB")
-                    );
+                    return Err(Error::input("a value is missing")
+                        .remedy("write a list, 1,2,4, or a range, 16MiB..4GiB"));
                 }
                 (None, Ok(number)) if measure != Measure::Number => dimension.push(number),
                 (None, Err(error)) if measure != Measure::Number => return Err(error),
@@ -86,7 +92,9 @@ impl Dimension {
     fn number(&self, text: &str) -> Result<f64> {
         let text = text.trim();
         // Where the engine takes a unit, it means what the engine says.
-        let by_engine = property_of(&self.key).filter(|_| self.is_size()).and_then(|prop| prop.read(text));
+        let by_engine = property_of(&self.key)
+            .filter(|_| self.is_size())
+            .and_then(|prop| prop.read(text));
         match (by_engine, self.measure) {
             (Some(number), _) => Ok(number as f64),
             (None, Measure::Size) => text.parse().map(|size: Bytes| size.0 as f64),
@@ -102,14 +110,25 @@ impl Dimension {
     }
 
     pub fn level(&self, number: f64) -> Level {
-        let number = if self.is_size() { number.round() } else { (number * 1e9).round() / 1e9 };
+        let number = if self.is_size() {
+            number.round()
+        } else {
+            (number * 1e9).round() / 1e9
+        };
         let (plain, label) = match self.measure {
-            Measure::Size => ((number as i64).to_string(), Bytes(number as u64).to_string()),
+            Measure::Size => (
+                (number as i64).to_string(),
+                Bytes(number as u64).to_string(),
+            ),
             Measure::Speed => (number.to_string(), Rate(number).to_string()),
             Measure::Time => (number.to_string(), Span::from_secs(number).to_string()),
             Measure::Number => (number.to_string(), significant(number)),
         };
-        Level { plain, label, number: Some(number) }
+        Level {
+            plain,
+            label,
+            number: Some(number),
+        }
     }
 
     fn push(&mut self, number: f64) {
@@ -123,24 +142,48 @@ impl Dimension {
         let end = rest.trim_start_matches('=');
         let (to, step) = end.split_at(end.find(['*', '+']).unwrap_or(end.len()));
         let (start, end) = (self.number(from)?, self.number(to)?);
-        let is_whole = self.measure == Measure::Number && !format!("{from}{to}").contains('.') && end > 1.0;
+        let is_whole =
+            self.measure == Measure::Number && !format!("{from}{to}").contains('.') && end > 1.0;
         let (factor, increment) = match step.split_at_checked(1) {
-            Some(("*", factor)) => {
-                (factor.trim().parse().ok().filter(|factor: &f64| factor.is_finite()).unwrap_or(0.0), 0.0)
-            }
+            Some(("*", factor)) => (
+                factor
+                    .trim()
+                    .parse()
+                    .ok()
+                    .filter(|factor: &f64| factor.is_finite())
+                    .unwrap_or(0.0),
+                0.0,
+            ),
             Some((_, increment)) => (1.0, self.number(increment)?),
             None if start > 0.0 => (2.0, 0.0),
-            None => (1.0, if is_whole { ((end - start) / 10.0).ceil() } else { (end - start) / 10.0 }),
+            None => (
+                1.0,
+                if is_whole {
+                    ((end - start) / 10.0).ceil()
+                } else {
+                    (end - start) / 10.0
+                },
+            ),
         };
         let is_whole = is_whole && increment.fract() == 0.0;
         if start > end || start < end && start * factor + increment <= start {
-            return Err(Error::input(format!("the range `{from}..{rest}` never reaches its end"))
-                .remedy("put the lower value first, and use a step such as *2 or +10"));
+            return Err(
+                Error::input(format!("the range `{from}..{rest}` never reaches its end"))
+                    .remedy("put the lower value first, and use a step such as *2 or +10"),
+            );
         }
         let values = std::iter::successors(Some(start), |value| Some(value * factor + increment));
-        for (index, value) in values.take_while(|&value| value < end - end.abs() * 1e-9).chain([end]).enumerate() {
+        for (index, value) in values
+            .take_while(|&value| value < end - end.abs() * 1e-9)
+            .chain([end])
+            .enumerate()
+        {
             if index > MAX_SETTINGS {
-                let count = if increment > 0.0 { (end - start) / increment } else { (end / start).log(factor) };
+                let count = if increment > 0.0 {
+                    (end - start) / increment
+                } else {
+                    (end / start).log(factor)
+                };
                 return Err(too_many(count as u64 + 1));
             }
             self.push(if is_whole { value.round() } else { value });
@@ -165,8 +208,13 @@ impl Scenario {
             Dimension::parse(&key, &text, self.format)
                 .map_err(|error| error.at(self.draft.place(&format!("sweep.{key}"))))
         };
-        let dimensions = flattened(&self.spec().sweep).into_iter().map(parse).collect::<Result<Vec<_>>>()?;
-        match dimensions.iter().fold(1u64, |count, dimension| count.saturating_mul(dimension.levels.len() as u64)) {
+        let dimensions = flattened(&self.spec().sweep)
+            .into_iter()
+            .map(parse)
+            .collect::<Result<Vec<_>>>()?;
+        match dimensions.iter().fold(1u64, |count, dimension| {
+            count.saturating_mul(dimension.levels.len() as u64)
+        }) {
             count if count > MAX_SETTINGS as u64 => Err(too_many(count)),
             _ => Ok(dimensions),
         }
@@ -192,8 +240,11 @@ impl Scenario {
         if key == SPLIT_SIZE {
             return self.with(key, &level.plain);
         }
-        let text =
-            if dimension.measure == Measure::Speed { format!("{}B/s", level.plain) } else { level.plain.clone() };
+        let text = if dimension.measure == Measure::Speed {
+            format!("{}B/s", level.plain)
+        } else {
+            level.plain.clone()
+        };
         self.try_edited(|draft| draft.set(key, &text, self.draft.place(&format!("sweep.{key}"))))
     }
 }
@@ -213,17 +264,29 @@ mod tests {
 
     #[test]
     fn ranges_double_unless_told_otherwise_and_include_their_end() {
-        assert_eq!(plain("maxsize", "1KiB..5KiB").unwrap(), "1024 2048 4096 5120");
-        assert_eq!(plain("cluster.nodes", "10..30+10, 100").unwrap(), "10 20 30 100");
+        assert_eq!(
+            plain("maxsize", "1KiB..5KiB").unwrap(),
+            "1024 2048 4096 5120"
+        );
+        assert_eq!(
+            plain("cluster.nodes", "10..30+10, 100").unwrap(),
+            "10 20 30 100"
+        );
         assert_eq!(plain("cluster.nodes", "2..5*1.5").unwrap(), "2 3 5");
-        assert_eq!(plain("cluster.busy", "0..0.3+0.1").unwrap(), "0 0.1 0.2 0.3");
+        assert_eq!(
+            plain("cluster.busy", "0..0.3+0.1").unwrap(),
+            "0 0.1 0.2 0.3"
+        );
         assert_eq!(plain("job.format", "text,combine").unwrap(), "text combine");
     }
 
     #[test]
     fn a_unit_means_what_the_engine_would_take_it_for() {
         assert_eq!(plain("maxsize", "256MB").unwrap(), "256000000");
-        assert_eq!(plain("spark.sql.files.maxPartitionBytes", "256MB").unwrap(), "268435456");
+        assert_eq!(
+            plain("spark.sql.files.maxPartitionBytes", "256MB").unwrap(),
+            "268435456"
+        );
     }
 
     #[test]

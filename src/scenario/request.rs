@@ -69,19 +69,32 @@ impl Request {
     fn check_units(&self, scenario: &Scenario) -> Result<()> {
         const LARGE_INPUT: Bytes = Bytes::mib(64);
         for (key, value) in &self.set {
-            if ["maxsize", "minsize"].contains(&key.as_str()) && value != "1" && scenario.dataset.total() > LARGE_INPUT
+            if ["maxsize", "minsize"].contains(&key.as_str())
+                && value != "1"
+                && scenario.dataset.total() > LARGE_INPUT
             {
-                Bytes::of_large_thing(value).map_err(|error| error.at(Place::new(format!("--set {key}"))))?;
+                Bytes::of_large_thing(value)
+                    .map_err(|error| error.at(Place::new(format!("--set {key}"))))?;
             }
         }
         Ok(())
     }
 
     pub(crate) fn name(&self) -> String {
-        let file = self.scenario.as_deref().or(self.files.as_deref()).filter(|&path| path != Path::new("-"));
+        let file = self
+            .scenario
+            .as_deref()
+            .or(self.files.as_deref())
+            .filter(|&path| path != Path::new("-"));
         // Every output directory calls its scenario the same.
-        let named = file.map(|file| file.parent().filter(|_| file.ends_with("scenario.toml")).unwrap_or(file));
-        named.and_then(Path::file_stem).map_or("input".into(), |stem| stem.to_string_lossy().into_owned())
+        let named = file.map(|file| {
+            file.parent()
+                .filter(|_| file.ends_with("scenario.toml"))
+                .unwrap_or(file)
+        });
+        named
+            .and_then(Path::file_stem)
+            .map_or("input".into(), |stem| stem.to_string_lossy().into_owned())
     }
 
     /// Later wins: the scenario, `--conf`, a past job's own properties, and then the other flags.
@@ -89,27 +102,38 @@ impl Request {
         let mut draft = match &self.scenario {
             Some(file) => {
                 let directory = file.parent().unwrap_or(Path::new(""));
-                Draft::parse(&import::read_text(file)?, &file.display().to_string(), directory)?
+                Draft::parse(
+                    &import::read_text(file)?,
+                    &file.display().to_string(),
+                    directory,
+                )?
             }
             None => Draft::default(),
         };
         // A job's record repeats the client's idea of the cluster, which the site files know better.
         let mut own = of_job.clone();
-        own.retain(|prop| !prop.name().starts_with("yarn.") || prop.name().starts_with("yarn.app."));
+        own.retain(|prop| {
+            !prop.name().starts_with("yarn.") || prop.name().starts_with("yarn.app.")
+        });
         draft.lay_over(of_job)?;
         draft.lay_over(&import::read_conf(&self.conf)?)?;
         draft.lay_over(&own)?;
 
         let spec = &mut draft.spec;
-        match [self.files.is_some(), !self.sizes.is_empty(), !self.data.is_empty()]
-            .iter()
-            .filter(|&&given| given)
-            .count()
+        match [
+            self.files.is_some(),
+            !self.sizes.is_empty(),
+            !self.data.is_empty(),
+        ]
+        .iter()
+        .filter(|&&given| given)
+        .count()
         {
             0 => {}
             1 => {
                 spec.files = Vec::from_iter(
-                    (!self.sizes.is_empty()).then(|| Group::new(self.sizes.len(), Sizes::List(self.sizes.clone()))),
+                    (!self.sizes.is_empty())
+                        .then(|| Group::new(self.sizes.len(), Sizes::List(self.sizes.clone()))),
                 );
                 let topology = std::mem::take(&mut spec.input.topology);
                 spec.input = InputSpec {
@@ -135,13 +159,18 @@ impl Request {
             spec.job.set_format(format);
         }
         if !self.vary.is_empty() {
-            spec.sweep = self.vary.iter().map(|(key, range)| (key.clone(), range.as_str().into())).collect();
+            spec.sweep = self
+                .vary
+                .iter()
+                .map(|(key, range)| (key.clone(), range.as_str().into()))
+                .collect();
         }
         if !self.pools.is_empty() {
             draft.set_pools(&self.pools);
         }
         // A group of files cannot exist without its size, so that goes first whatever the order of the flags.
-        let (sizes, others): (Vec<_>, Vec<_>) = self.set.iter().partition(|(key, _)| key == "files.size");
+        let (sizes, others): (Vec<_>, Vec<_>) =
+            self.set.iter().partition(|(key, _)| key == "files.size");
         for (key, value) in sizes.into_iter().chain(others) {
             draft.set(key, value, Place::new(format!("--set {key}")))?;
         }
@@ -168,9 +197,13 @@ impl Given {
         }
         if !input.topology.0.is_empty() {
             let hosts = import::read_topology(&input.topology.0)?;
-            let (nodes, racks) =
-                (counted(hosts.topology.node_count(), "host"), counted(hosts.topology.rack_count(), "rack"));
-            given.notes.push(format!("Read {nodes} in {racks} from {}.", hosts.form));
+            let (nodes, racks) = (
+                counted(hosts.topology.node_count(), "host"),
+                counted(hosts.topology.rack_count(), "rack"),
+            );
+            given
+                .notes
+                .push(format!("Read {nodes} in {racks} from {}.", hosts.form));
             given.notes.extend(hosts.notes);
             given.hosts = Some(hosts.topology);
         }
@@ -179,19 +212,38 @@ impl Given {
                 let listing = import::read_listing(file, given.hosts.as_ref())?;
                 (listing.inventory, listing.form, listing.notes)
             }
-            None if !input.data.0.is_empty() => {
-                (import::read_local(&input.data.0)?.inventory, "local files", Vec::new())
-            }
+            None if !input.data.0.is_empty() => (
+                import::read_local(&input.data.0)?.inventory,
+                "local files",
+                Vec::new(),
+            ),
             None if input.paths.0.is_empty() => return Ok(given),
-            None => return Err(Error::input("--input picks from a listing, and there is none").remedy("add --files")),
+            None => {
+                return Err(
+                    Error::input("--input picks from a listing, and there is none")
+                        .remedy("add --files"),
+                );
+            }
         };
         // A local file that is named outright is read even from a hidden directory.
-        let named: Vec<_> = input.data.0.iter().map(|path| path.display().to_string()).collect();
-        let roots = if input.paths.0.is_empty() { &named } else { &input.paths.0 };
+        let named: Vec<_> = input
+            .data
+            .0
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let roots = if input.paths.0.is_empty() {
+            &named
+        } else {
+            &input.paths.0
+        };
         let selection = select(listed, roots, draft.spec.job.format == Some(Format::Spark))?;
         let mut inventory = selection.inventory;
-        let mut read =
-            format!("Read {} ({}) from {form}", counted(inventory.len(), "file"), Bytes(inventory.total_bytes()));
+        let mut read = format!(
+            "Read {} ({}) from {form}",
+            counted(inventory.len(), "file"),
+            Bytes(inventory.total_bytes())
+        );
         for (count, why) in [
             (selection.outside, "outside the input paths"),
             (selection.hidden, "hidden by a name that starts with _ or ."),
@@ -201,13 +253,22 @@ impl Given {
             }
         }
         if inventory.len() == 0 {
-            return Err(Error::input(format!("the job would have no input. {read}."))
-                .remedy("list the files recursively, or name a hidden directory with --input"));
+            return Err(
+                Error::input(format!("the job would have no input. {read}."))
+                    .remedy("list the files recursively, or name a hidden directory with --input"),
+            );
         }
         if inventory.is_located()
-            && inventory.replicas().items().iter().all(|&host| inventory.topology.host(host) == Topology::NOWHERE)
+            && inventory
+                .replicas()
+                .items()
+                .iter()
+                .all(|&host| inventory.topology.host(host) == Topology::NOWHERE)
         {
-            inventory.storage = inventory.storage.filter(|&storage| storage != Storage::Hdfs).or(Some(Storage::S3));
+            inventory.storage = inventory
+                .storage
+                .filter(|&storage| storage != Storage::Hdfs)
+                .or(Some(Storage::S3));
         }
         given.notes.push(read + ".");
         given.notes.extend(notes);

@@ -24,31 +24,58 @@ impl Scenario {
     /// The scenario with every flag applied, and copies of what was read from listings. Each comes with its name.
     pub(crate) fn saved(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let (mut spec, mut files) = (self.spec().clone(), Vec::new());
-        (spec.version, spec.seed, spec.runs) = (Some(VERSION), Some(self.seed()), Some(Count(self.runs())));
+        (spec.version, spec.seed, spec.runs) =
+            (Some(VERSION), Some(self.seed()), Some(Count(self.runs())));
         spec.job.format = Some(self.format);
         for (name, setting) in self.conf().settings() {
-            let value = setting.text.parse::<i64>().ok().filter(|number| number.to_string() == setting.text);
-            let table = if setting.origin.typed { &mut spec.conf } else { &mut spec.site };
-            table.insert(name.to_owned(), value.map_or_else(|| setting.text.as_str().into(), toml::Value::from));
+            let value = setting
+                .text
+                .parse::<i64>()
+                .ok()
+                .filter(|number| number.to_string() == setting.text);
+            let table = if setting.origin.typed {
+                &mut spec.conf
+            } else {
+                &mut spec.site
+            };
+            table.insert(
+                name.to_owned(),
+                value.map_or_else(|| setting.text.as_str().into(), toml::Value::from),
+            );
         }
         for path in &mut spec.input.data.0 {
             *path = std::path::absolute(&path).map_err(Error::other)?;
         }
         if let (Some(listed), true) = (&self.given.inventory, spec.input.data.0.is_empty()) {
-            files.push((INVENTORY.into(), inventory_csv(listed).map_err(Error::other)?));
+            files.push((
+                INVENTORY.into(),
+                inventory_csv(listed).map_err(Error::other)?,
+            ));
             spec.input.listing = Some(INVENTORY.into());
-            spec.cluster.storage =
-                spec.cluster.storage.or(listed.storage.filter(|storage| *storage != crate::cluster::Storage::Hdfs));
+            spec.cluster.storage = spec.cluster.storage.or(listed
+                .storage
+                .filter(|storage| *storage != crate::cluster::Storage::Hdfs));
         }
         if let Some((topology, workers)) = self.given.topology() {
-            files.push((TOPOLOGY.into(), topology_csv(topology, workers).map_err(Error::other)?));
+            files.push((
+                TOPOLOGY.into(),
+                topology_csv(topology, workers).map_err(Error::other)?,
+            ));
             spec.input.topology = List(vec![TOPOLOGY.into()]);
         }
         let mut table = toml::Table::try_from(&spec).map_err(Error::other)?;
         prune(&mut table);
-        let defaults = self.assumed_cluster().into_iter().chain(self.assumptions(super::Concern::Time));
-        let header: String = defaults.map(|line| format!("# {}\n", line.replace(char::is_control, " "))).collect();
-        files.push((Self::FILE.into(), format!("# Written by splitsim.\n{header}\n{table}").into_bytes()));
+        let defaults = self
+            .assumed_cluster()
+            .into_iter()
+            .chain(self.assumptions(super::Concern::Time));
+        let header: String = defaults
+            .map(|line| format!("# {}\n", line.replace(char::is_control, " ")))
+            .collect();
+        files.push((
+            Self::FILE.into(),
+            format!("# Written by splitsim.\n{header}\n{table}").into_bytes(),
+        ));
         Ok(files)
     }
 }
@@ -84,9 +111,16 @@ impl SavedNode {
     fn new(topology: &Topology, node: NodeId) -> Self {
         let host = topology.host(node);
         let rack = topology.rack_name(topology.rack_of(node));
-        let is_word = |name: &str| name.chars().all(|letter| letter.is_alphanumeric() || "-._".contains(letter));
+        let is_word = |name: &str| {
+            name.chars()
+                .all(|letter| letter.is_alphanumeric() || "-._".contains(letter))
+        };
         if is_plain(host) && is_word(host) && rack.split('/').all(is_word) {
-            return Self { host: host.into(), rack: rack.into(), is_encoded: false };
+            return Self {
+                host: host.into(),
+                rack: rack.into(),
+                is_encoded: false,
+            };
         }
         Self {
             host: utf8_percent_encode(host, ESCAPED_IN_HOST).to_string(),
@@ -103,15 +137,27 @@ fn topology_csv(topology: &Topology, workers: usize) -> csv::Result<Vec<u8>> {
         let saved = SavedNode::new(topology, node);
         table.serialize((saved.host, saved.rack, saved.is_encoded.then_some(true)))?;
     }
-    table.into_inner().map_err(|error| error.into_error().into())
+    table
+        .into_inner()
+        .map_err(|error| error.into_error().into())
 }
 
 fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
     let topology = &inventory.topology;
-    let nodes: Vec<SavedNode> = topology.nodes().map(|node| SavedNode::new(topology, node)).collect();
+    let nodes: Vec<SavedNode> = topology
+        .nodes()
+        .map(|node| SavedNode::new(topology, node))
+        .collect();
     let mut table = csv::Writer::from_writer(Vec::new());
     let mut locations = String::new();
-    table.write_record(["path", "size", "block_size", "locations", "replication", URL_ENCODED])?;
+    table.write_record([
+        "path",
+        "size",
+        "block_size",
+        "locations",
+        "replication",
+        URL_ENCODED,
+    ])?;
     for file in 0..inventory.len() {
         let path = inventory.path(file);
         let mut is_encoded = !is_plain(path);
@@ -120,11 +166,20 @@ fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
             locations.push_str(if block > 0 { "|" } else { "" });
             for (index, replica) in replicas.iter().enumerate() {
                 let node = &nodes[replica.index()];
-                locations.extend([if index > 0 { " " } else { "" }, &node.rack, "/", &node.host]);
+                locations.extend([
+                    if index > 0 { " " } else { "" },
+                    &node.rack,
+                    "/",
+                    &node.host,
+                ]);
                 is_encoded |= node.is_encoded;
             }
         }
-        let path: Cow<str> = if is_encoded { utf8_percent_encode(path, ESCAPED_IN_PATH).into() } else { path.into() };
+        let path: Cow<str> = if is_encoded {
+            utf8_percent_encode(path, ESCAPED_IN_PATH).into()
+        } else {
+            path.into()
+        };
         let layout = inventory.layout(file);
         table.serialize((
             path,
@@ -135,5 +190,7 @@ fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
             is_encoded.then_some(true),
         ))?;
     }
-    table.into_inner().map_err(|error| error.into_error().into())
+    table
+        .into_inner()
+        .map_err(|error| error.into_error().into())
 }

@@ -41,8 +41,12 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Count<MIN, MAX> {
     type Error = Error;
 
     fn try_from(number: i64) -> Result<Self, Error> {
-        let count = usize::try_from(number).ok().filter(|count| (MIN..=MAX).contains(count));
-        count.map(Self).ok_or_else(|| Error::input(format!("{number} is not from {MIN} to {MAX}")))
+        let count = usize::try_from(number)
+            .ok()
+            .filter(|count| (MIN..=MAX).contains(count));
+        count
+            .map(Self)
+            .ok_or_else(|| Error::input(format!("{number} is not from {MIN} to {MAX}")))
     }
 }
 
@@ -129,8 +133,13 @@ impl<'de, T: From<String>> Deserialize<'de> for List<T> {
             toml::Value::Array(items) => items,
             only => vec![only],
         };
-        let texts = items.into_iter().map(|item| Some(item.as_str()?.to_owned().into())).collect::<Option<_>>();
-        texts.map(Self).ok_or_else(|| serde::de::Error::custom("expected text in quotes, or a list of such"))
+        let texts = items
+            .into_iter()
+            .map(|item| Some(item.as_str()?.to_owned().into()))
+            .collect::<Option<_>>();
+        texts
+            .map(Self)
+            .ok_or_else(|| serde::de::Error::custom("expected text in quotes, or a list of such"))
     }
 }
 
@@ -160,12 +169,28 @@ pub(crate) struct JobSpec {
 impl Spec {
     /// Takes the passwords and signatures out of every key that may hold a URI.
     pub fn remove_secrets(&mut self) {
-        let directories = self.files.iter_mut().filter_map(|group| group.path.as_mut());
-        let patterns = self.traits.iter_mut().filter_map(|traits| traits.pattern.as_mut());
-        for text in directories.chain(patterns).chain(&mut self.input.paths.0).chain(&mut self.job.pools.0) {
+        let directories = self
+            .files
+            .iter_mut()
+            .filter_map(|group| group.path.as_mut());
+        let patterns = self
+            .traits
+            .iter_mut()
+            .filter_map(|traits| traits.pattern.as_mut());
+        for text in directories
+            .chain(patterns)
+            .chain(&mut self.input.paths.0)
+            .chain(&mut self.job.pools.0)
+        {
             *text = without_secrets(text).into_owned();
         }
-        for path in self.input.listing.iter_mut().chain(&mut self.input.data.0).chain(&mut self.input.topology.0) {
+        for path in self
+            .input
+            .listing
+            .iter_mut()
+            .chain(&mut self.input.data.0)
+            .chain(&mut self.input.topology.0)
+        {
             if let Some(text) = path.to_str() {
                 *path = without_secrets(text).into_owned().into();
             }
@@ -186,15 +211,25 @@ impl JobSpec {
             open: self.open.unwrap_or(typical.open),
             rate: self.rate.unwrap_or(typical.rate),
             noise: self.noise.map_or(typical.noise, |sigma| sigma.0),
-            startup_noise: self.startup_noise.map_or(typical.startup_noise, |sigma| sigma.0),
-            failure_rate: self.failure_rate.map_or(typical.failure_rate, |share| share.0),
+            startup_noise: self
+                .startup_noise
+                .map_or(typical.startup_noise, |sigma| sigma.0),
+            failure_rate: self
+                .failure_rate
+                .map_or(typical.failure_rate, |share| share.0),
             output: self.output.map_or(typical.output, |ratio| ratio.0),
             reduce_rate: self.reduce_rate.unwrap_or(typical.reduce_rate),
             fetch: self.fetch.unwrap_or(typical.fetch),
             crowding: Crowding {
-                crowd: self.crowd.map_or(typical.crowding.crowd, |count| count.0 as u32),
-                processing: self.crowding.map_or(typical.crowding.processing, |share| share.0),
-                startup: self.startup_crowding.map_or(typical.crowding.startup, |share| share.0),
+                crowd: self
+                    .crowd
+                    .map_or(typical.crowding.crowd, |count| count.0 as u32),
+                processing: self
+                    .crowding
+                    .map_or(typical.crowding.processing, |share| share.0),
+                startup: self
+                    .startup_crowding
+                    .map_or(typical.crowding.startup, |share| share.0),
             },
         }
     }
@@ -202,8 +237,17 @@ impl JobSpec {
     /// Starting a thread is nothing like starting a JVM, so those costs do not carry over to or from Spark.
     pub fn set_format(&mut self, format: Format) {
         let is_spark = |format| format == Format::Spark;
-        if self.format.replace(format).is_some_and(|earlier| is_spark(earlier) != is_spark(format)) {
-            (self.am_startup, self.startup, self.reduce_startup, self.warmup) = (None, None, None, None);
+        if self
+            .format
+            .replace(format)
+            .is_some_and(|earlier| is_spark(earlier) != is_spark(format))
+        {
+            (
+                self.am_startup,
+                self.startup,
+                self.reduce_startup,
+                self.warmup,
+            ) = (None, None, None, None);
             (self.startup_noise, self.startup_crowding) = (None, None);
         }
     }

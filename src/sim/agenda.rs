@@ -16,7 +16,12 @@ pub(super) struct Agenda<E> {
 
 impl<E: Ord> Agenda<E> {
     pub fn new() -> Self {
-        Self { in_order: VecDeque::new(), others: BinaryHeap::new(), added: 0, now: Instant::START }
+        Self {
+            in_order: VecDeque::new(),
+            others: BinaryHeap::new(),
+            added: 0,
+            now: Instant::START,
+        }
     }
 
     pub fn add(&mut self, at: Instant, event: E) {
@@ -30,8 +35,13 @@ impl<E: Ord> Agenda<E> {
     }
 
     pub fn next_time(&self) -> Instant {
-        let in_order = self.in_order.front().map_or(Instant::NEVER, |first| first.0);
-        self.others.peek().map_or(in_order, |Reverse(first)| first.0.min(in_order))
+        let in_order = self
+            .in_order
+            .front()
+            .map_or(Instant::NEVER, |first| first.0);
+        self.others
+            .peek()
+            .map_or(in_order, |Reverse(first)| first.0.min(in_order))
     }
 
     pub fn pop(&mut self) -> Option<E> {
@@ -53,7 +63,9 @@ pub(super) struct Timers {
 
 impl Timers {
     pub fn new(count: usize) -> Self {
-        Self { tree: vec![(Instant::NEVER, 0); 2 * count.next_power_of_two()] }
+        Self {
+            tree: vec![(Instant::NEVER, 0); 2 * count.next_power_of_two()],
+        }
     }
 
     #[inline]
@@ -88,7 +100,10 @@ mod tests {
         for (millis, event) in [(5, 'c'), (9, 'e'), (5, 'b'), (1, 'd'), (5, 'a')] {
             agenda.add(at(millis), event);
         }
-        assert_eq!(std::iter::from_fn(|| agenda.pop()).collect::<String>(), "dcbae");
+        assert_eq!(
+            std::iter::from_fn(|| agenda.pop()).collect::<String>(),
+            "dcbae"
+        );
     }
 
     #[test]

@@ -38,13 +38,18 @@ struct Queues {
 
 impl Queues {
     fn new(tasks: Ragged<TaskId>) -> Self {
-        Self { skipped: vec![0; tasks.len()], tasks }
+        Self {
+            skipped: vec![0; tasks.len()],
+            tasks,
+        }
     }
 
     #[inline]
     fn front(&mut self, queue: usize, state: &[State]) -> Option<TaskId> {
         let rest = &self.tasks.row(queue)[self.skipped[queue] as usize..];
-        let position = rest.iter().position(|&task| state[task as usize] == State::Queued);
+        let position = rest
+            .iter()
+            .position(|&task| state[task as usize] == State::Queued);
         self.skipped[queue] += position.unwrap_or(rest.len()) as u32;
         Some(rest[position?])
     }
@@ -55,7 +60,11 @@ impl<'a> Backlog<'a> {
     pub fn new(tasks: &'a Tasks<'a>) -> Self {
         let by_node = Ragged::grouped(tasks.topology.node_count(), |queues| {
             for task in tasks.ids() {
-                tasks.wishes(task).0.iter().for_each(|host| queues.add(host.index(), task));
+                tasks
+                    .wishes(task)
+                    .0
+                    .iter()
+                    .for_each(|host| queues.add(host.index(), task));
             }
         });
         Self {
@@ -123,8 +132,14 @@ impl<'a> Backlog<'a> {
             }
             Locality::Rack => None,
             Locality::OffRack => {
-                self.oldest += self.state[self.oldest..].iter().take_while(|&&state| state != State::Queued).count();
-                self.take_either((self.oldest < tasks.len()).then_some(self.oldest as TaskId), |_| true)
+                self.oldest += self.state[self.oldest..]
+                    .iter()
+                    .take_while(|&&state| state != State::Queued)
+                    .count();
+                self.take_either(
+                    (self.oldest < tasks.len()).then_some(self.oldest as TaskId),
+                    |_| true,
+                )
             }
         }
     }
@@ -134,32 +149,45 @@ impl<'a> Backlog<'a> {
         if self.placeless == 0 {
             return None;
         }
-        let (tasks, queued) = (self.tasks, self.front_by_rack(Tasks::place_count(self.tasks.topology)));
+        let (tasks, queued) = (
+            self.tasks,
+            self.front_by_rack(Tasks::place_count(self.tasks.topology)),
+        );
         self.take_either(queued, |task| tasks.is_placeless(task))
     }
 
     fn front_by_rack(&mut self, queue: usize) -> Option<TaskId> {
         let (tasks, state, topology) = (self.tasks, &self.state, self.tasks.topology);
         let by_rack = self.by_rack.get_or_insert_with(|| {
-            Queues::new(Ragged::grouped(Tasks::place_count(topology) + 1, |queues| {
-                for task in tasks.ids().filter(|&task| state[task as usize] == State::Queued) {
-                    if tasks.is_placeless(task) {
-                        queues.add(Tasks::place_count(topology), task);
-                    }
-                    tasks.each_place(task, |place| {
-                        if place >= topology.node_count() {
-                            queues.add(place, task);
+            Queues::new(Ragged::grouped(
+                Tasks::place_count(topology) + 1,
+                |queues| {
+                    for task in tasks
+                        .ids()
+                        .filter(|&task| state[task as usize] == State::Queued)
+                    {
+                        if tasks.is_placeless(task) {
+                            queues.add(Tasks::place_count(topology), task);
                         }
-                    });
-                }
-            }))
+                        tasks.each_place(task, |place| {
+                            if place >= topology.node_count() {
+                                queues.add(place, task);
+                            }
+                        });
+                    }
+                },
+            ))
         });
         by_rack.front(queue, state)
     }
 
     /// Takes the queued task, or else the first returned one that suits.
     #[inline]
-    fn take_either(&mut self, queued: Option<TaskId>, suits: impl Fn(TaskId) -> bool) -> Option<TaskId> {
+    fn take_either(
+        &mut self,
+        queued: Option<TaskId>,
+        suits: impl Fn(TaskId) -> bool,
+    ) -> Option<TaskId> {
         let task = queued.or_else(|| self.returned.iter().copied().find(|&task| suits(task)))?;
         self.remove(task);
         Some(task)

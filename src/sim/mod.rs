@@ -83,7 +83,12 @@ struct MapOutput {
 }
 
 impl MapOutput {
-    const NONE: Self = Self { written_meanwhile: 0.0, moved_afterwards: 0.0, commit: Span::ZERO, read_ends_at: 1.0 };
+    const NONE: Self = Self {
+        written_meanwhile: 0.0,
+        moved_afterwards: 0.0,
+        commit: Span::ZERO,
+        read_ends_at: 1.0,
+    };
 }
 
 impl Job {
@@ -98,7 +103,9 @@ impl Job {
     ) -> Result<Self> {
         let long_wait = LongWait::find(conf, engine);
         let engine = match engine {
-            Engine::MapReduce => Settings::MapReduce(mapreduce::Settings::new(conf, &costs, cluster, splits)?.into()),
+            Engine::MapReduce => {
+                Settings::MapReduce(mapreduce::Settings::new(conf, &costs, cluster, splits)?.into())
+            }
             Engine::Tez => Settings::Tez(tez::Settings::new(conf, cluster, planning)?.into()),
             Engine::Spark => Settings::Spark(spark::Settings::new(conf, cluster)?),
         };
@@ -107,11 +114,20 @@ impl Job {
             Settings::Tez(settings) => settings.slots(),
             Settings::Spark(settings) => settings.slots(),
         };
-        Ok(Self { costs, engine, slots, long_wait })
+        Ok(Self {
+            costs,
+            engine,
+            slots,
+            long_wait,
+        })
     }
 
     pub fn reduces(&self) -> u32 {
-        if let Settings::MapReduce(settings) = &self.engine { settings.reduces } else { 0 }
+        if let Settings::MapReduce(settings) = &self.engine {
+            settings.reduces
+        } else {
+            0
+        }
     }
 
     pub fn is_uber(&self) -> bool {
@@ -120,7 +136,9 @@ impl Job {
 
     fn map_output(&self, uncompressed_input: f64) -> MapOutput {
         match &self.engine {
-            Settings::MapReduce(settings) => settings.map_output(uncompressed_input * self.costs.output),
+            Settings::MapReduce(settings) => {
+                settings.map_output(uncompressed_input * self.costs.output)
+            }
             _ => MapOutput::NONE,
         }
     }
@@ -135,14 +153,32 @@ impl Job {
         records_attempts: bool,
     ) -> Result<Outcome> {
         let sharing = Box::new(Levels::new(Fabric::new(cluster, self.costs.crowding)));
-        self.run_on(sharing, &self.prepare(cluster, input, splits, seed, records_attempts))
+        self.run_on(
+            sharing,
+            &self.prepare(cluster, input, splits, seed, records_attempts),
+        )
     }
 
     /// The same, block by block, and with every share solved exactly after every change.
     #[cfg(test)]
-    pub fn run_exactly(&self, cluster: &Cluster, input: Input, splits: &Splits, seed: Seed) -> Result<Outcome> {
-        let sharing = Box::new(sharing::exact::Exact::new(Fabric::new(cluster, self.costs.crowding)));
-        self.run_on(sharing, &Run { block_by_block: true, ..self.prepare(cluster, input, splits, seed, false) })
+    pub fn run_exactly(
+        &self,
+        cluster: &Cluster,
+        input: Input,
+        splits: &Splits,
+        seed: Seed,
+    ) -> Result<Outcome> {
+        let sharing = Box::new(sharing::exact::Exact::new(Fabric::new(
+            cluster,
+            self.costs.crowding,
+        )));
+        self.run_on(
+            sharing,
+            &Run {
+                block_by_block: true,
+                ..self.prepare(cluster, input, splits, seed, false)
+            },
+        )
     }
 
     fn prepare<'a>(
@@ -155,10 +191,21 @@ impl Job {
     ) -> Run<'a> {
         let (order, hosts_kept) = match &self.engine {
             Settings::MapReduce(settings) => (longest_first(splits), settings.hosts_kept),
-            Settings::Tez(_) | Settings::Spark(_) => ((0..splits.len() as u32).collect(), usize::MAX),
+            Settings::Tez(_) | Settings::Spark(_) => {
+                ((0..splits.len() as u32).collect(), usize::MAX)
+            }
         };
-        let hosts_kept = if cluster.storage == Storage::Hdfs { hosts_kept } else { 0 };
-        let tasks = Tasks { splits, topology: &cluster.topology, order, hosts_kept };
+        let hosts_kept = if cluster.storage == Storage::Hdfs {
+            hosts_kept
+        } else {
+            0
+        };
+        let tasks = Tasks {
+            splits,
+            topology: &cluster.topology,
+            order,
+            hosts_kept,
+        };
         Run {
             job: self,
             cluster,

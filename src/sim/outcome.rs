@@ -69,10 +69,34 @@ impl Breakdown {
     }
 
     /// Applies `combine` to each part across `all`.
-    pub(crate) fn across(all: &[Self], combine: impl Fn(&mut dyn Iterator<Item = f64>) -> f64) -> Self {
-        let [master, waiting, startup, opening, disks, network, processing, sharing_cores, tail, after_maps] =
-            std::array::from_fn(|part| combine(&mut all.iter().map(|one| one.parts()[part].1)));
-        Self { master, waiting, startup, opening, disks, network, processing, sharing_cores, tail, after_maps }
+    pub(crate) fn across(
+        all: &[Self],
+        combine: impl Fn(&mut dyn Iterator<Item = f64>) -> f64,
+    ) -> Self {
+        let [
+            master,
+            waiting,
+            startup,
+            opening,
+            disks,
+            network,
+            processing,
+            sharing_cores,
+            tail,
+            after_maps,
+        ] = std::array::from_fn(|part| combine(&mut all.iter().map(|one| one.parts()[part].1)));
+        Self {
+            master,
+            waiting,
+            startup,
+            opening,
+            disks,
+            network,
+            processing,
+            sharing_cores,
+            tail,
+            after_maps,
+        }
     }
 }
 

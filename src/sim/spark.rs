@@ -29,15 +29,23 @@ pub(super) struct Settings {
 
 impl Settings {
     pub fn new(conf: &Conf, cluster: &Cluster) -> Result<Self> {
-        let (mut executors, per_task) = (executors(conf, cluster)?, conf.required(Prop::SparkTaskCores)?);
-        executors.iter_mut().for_each(|executor| executor.cores /= per_task);
+        let (mut executors, per_task) = (
+            executors(conf, cluster)?,
+            conf.required(Prop::SparkTaskCores)?,
+        );
+        executors
+            .iter_mut()
+            .for_each(|executor| executor.cores /= per_task);
         executors.retain(|executor| executor.cores > 0);
         if executors.is_empty() {
             return Err(conf
                 .refusal(Prop::SparkTaskCores, "is more than any executor has")
                 .remedy("raise spark.executor.cores"));
         }
-        let speculation = (conf.float(Prop::SparkSpeculationQuantile)?, conf.float(Prop::SparkSpeculationMultiplier)?);
+        let speculation = (
+            conf.float(Prop::SparkSpeculationQuantile)?,
+            conf.float(Prop::SparkSpeculationMultiplier)?,
+        );
         Ok(Self {
             executors,
             locality_wait: conf.millis(Prop::SparkLocalityWait)?,
@@ -78,7 +86,11 @@ struct Driver<'a, 'w> {
     rng: Stream,
 }
 
-pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<'a>) -> Result<Milestones> {
+pub(super) fn run<'a>(
+    settings: &'a Settings,
+    run: &'a Run<'a>,
+    work: &mut Work<'a>,
+) -> Result<Milestones> {
     let ready = Instant::START + run.job.costs.am_startup;
     work.advance(ready);
     let mut driver = Driver::new(settings, run, work);
@@ -86,10 +98,15 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
     let mut idle_revivals = 0;
     let mut quiet_until = ready;
     while left > 0 && !failed {
-        let could_launch = driver.free > 0 && (driver.backlog.len() > 0 || driver.patience.is_some());
+        let could_launch =
+            driver.free > 0 && (driver.backlog.len() > 0 || driver.patience.is_some());
         next_revival = next_revival.next_beat(settings.revive_interval, driver.work.now());
         let revival = next_revival.next_beat(settings.revive_interval, quiet_until);
-        let finished = driver.work.advance(if could_launch { revival } else { Instant::NEVER });
+        let finished = driver.work.advance(if could_launch {
+            revival
+        } else {
+            Instant::NEVER
+        });
         check_clock(driver.work.now())?;
         if let Some(slot) = finished {
             let verdict = driver.finished(slot);
@@ -99,13 +116,19 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
         } else {
             let free_before = driver.free;
             driver.revive();
-            idle_revivals = if driver.free == free_before { idle_revivals + 1 } else { 0 };
+            idle_revivals = if driver.free == free_before {
+                idle_revivals + 1
+            } else {
+                0
+            };
             if idle_revivals > PATIENT_REVIVALS {
                 quiet_until = driver.next_deadline();
             }
             // Looking for stragglers each second among very long tasks would be most of the simulation's cost.
-            let pause =
-                driver.patience.filter(|_| driver.backlog.len() == 0).map_or(0.0, |patience| patience.secs() / 100.0);
+            let pause = driver
+                .patience
+                .filter(|_| driver.backlog.len() == 0)
+                .map_or(0.0, |patience| patience.secs() / 100.0);
             next_revival = revival + settings.revive_interval.max(Span::from_secs(pause));
         }
     }
@@ -125,12 +148,14 @@ impl<'a, 'w> Driver<'a, 'w> {
         let mut level_of = vec![Locality::OffRack; Tasks::place_count(topology)];
         for executor in &settings.executors {
             level_of[Tasks::place_of_node(executor.node)] = Locality::Node;
-            level_of[Tasks::place_of_rack(topology, topology.rack_of(executor.node))] = Locality::Rack;
+            level_of[Tasks::place_of_rack(topology, topology.rack_of(executor.node))] =
+                Locality::Rack;
         }
         let mut waiting_for = [0; 3];
         let best_level = run.tasks.ids().map(|task| {
             let mut best = Locality::OffRack;
-            run.tasks.each_place(task, |place| best = best.min(level_of[place]));
+            run.tasks
+                .each_place(task, |place| best = best.min(level_of[place]));
             waiting_for[best as usize] += 1;
             best
         });
@@ -141,7 +166,10 @@ impl<'a, 'w> Driver<'a, 'w> {
             threads: settings
                 .executors
                 .iter()
-                .map(|executor| Threads { free: executor.cores, cold: executor.cores })
+                .map(|executor| Threads {
+                    free: executor.cores,
+                    cold: executor.cores,
+                })
                 .collect(),
             free: settings.slots(),
             best_level: best_level.collect(),
@@ -184,7 +212,9 @@ impl<'a, 'w> Driver<'a, 'w> {
             self.durations.push(took);
             if self.durations.len() as f64 >= (quantile * self.run.tasks.len() as f64).floor() {
                 let middle = self.durations.len() / 2;
-                self.patience = Some(Span::from_secs(self.durations.select_nth_unstable(middle).1.secs() * multiplier));
+                self.patience = Some(Span::from_secs(
+                    self.durations.select_nth_unstable(middle).1.secs() * multiplier,
+                ));
             }
         }
     }
@@ -193,16 +223,28 @@ impl<'a, 'w> Driver<'a, 'w> {
     fn next_deadline(&self) -> Instant {
         let (level, since) = self.clock;
         let is_waiting = self.backlog.len() > 0 && level < Locality::OffRack;
-        let end_of_wait = if is_waiting { since + self.settings.locality_wait } else { Instant::NEVER };
-        let Some(patience) = self.patience else { return end_of_wait };
-        let overdue_after = self.work.running().map(|(_, attempt)| attempt.launched + patience);
-        overdue_after.filter(|&moment| moment >= self.work.now()).fold(end_of_wait, Instant::min)
+        let end_of_wait = if is_waiting {
+            since + self.settings.locality_wait
+        } else {
+            Instant::NEVER
+        };
+        let Some(patience) = self.patience else {
+            return end_of_wait;
+        };
+        let overdue_after = self
+            .work
+            .running()
+            .map(|(_, attempt)| attempt.launched + patience);
+        overdue_after
+            .filter(|&moment| moment >= self.work.now())
+            .fold(end_of_wait, Instant::min)
     }
 
     /// Offers all free threads, in a random order and a round at a time, the most local level first.
     fn revive(&mut self) {
-        let mut order: Vec<_> =
-            (0..self.threads.len() as u32).filter(|&holder| self.threads[holder as usize].free > 0).collect();
+        let mut order: Vec<_> = (0..self.threads.len() as u32)
+            .filter(|&holder| self.threads[holder as usize].free > 0)
+            .collect();
         order.shuffle(&mut self.rng);
         self.refused_since_revival = false;
         for level in LEVELS {
@@ -211,13 +253,21 @@ impl<'a, 'w> Driver<'a, 'w> {
                 taking.retain(|&holder| self.offer(holder, level));
             }
         }
-        let Some(patience) = self.patience else { return };
-        let overdue = self.work.running().map(|(_, attempt)| attempt).filter(|attempt| {
-            self.work.now() - attempt.launched > patience && self.work.task(attempt.launch.task).running().count() == 1
-        });
+        let Some(patience) = self.patience else {
+            return;
+        };
+        let overdue = self
+            .work
+            .running()
+            .map(|(_, attempt)| attempt)
+            .filter(|attempt| {
+                self.work.now() - attempt.launched > patience
+                    && self.work.task(attempt.launch.task).running().count() == 1
+            });
         for original in overdue.map(|attempt| attempt.launch).collect::<Vec<_>>() {
             let elsewhere = |&&holder: &&u32| {
-                self.threads[holder as usize].free > 0 && self.settings.executors[holder as usize].node != original.node
+                self.threads[holder as usize].free > 0
+                    && self.settings.executors[holder as usize].node != original.node
             };
             if let Some(&holder) = order.iter().find(elsewhere) {
                 self.launch(holder, original.task, Locality::OffRack);
@@ -230,16 +280,29 @@ impl<'a, 'w> Driver<'a, 'w> {
         if self.threads[holder as usize].free == 0 || self.backlog.len() == 0 {
             return false;
         }
-        let (node, allowed) = (self.settings.executors[holder as usize].node, self.allowed_level());
-        let mut within =
-            |level| (level <= allowed.min(loosest)).then(|| self.backlog.take(node, level)).flatten().zip(Some(level));
-        let found = within(Locality::Node).or_else(|| within(Locality::Rack)).or_else(|| within(Locality::OffRack));
+        let (node, allowed) = (
+            self.settings.executors[holder as usize].node,
+            self.allowed_level(),
+        );
+        let mut within = |level| {
+            (level <= allowed.min(loosest))
+                .then(|| self.backlog.take(node, level))
+                .flatten()
+                .zip(Some(level))
+        };
+        let found = within(Locality::Node)
+            .or_else(|| within(Locality::Rack))
+            .or_else(|| within(Locality::OffRack));
         if let (Some((_, level)), false) = (found, self.refused_since_revival) {
             self.clock = (level, self.work.now());
         }
         // Tasks with no hosts never wait.
-        let placeless =
-            || (loosest > Locality::Node).then(|| self.backlog.take_placeless()).flatten().zip(Some(Locality::OffRack));
+        let placeless = || {
+            (loosest > Locality::Node)
+                .then(|| self.backlog.take_placeless())
+                .flatten()
+                .zip(Some(Locality::OffRack))
+        };
         let Some((task, locality)) = found.or_else(placeless) else {
             self.refused_since_revival |= loosest == Locality::OffRack;
             return false;
@@ -253,7 +316,10 @@ impl<'a, 'w> Driver<'a, 'w> {
     fn allowed_level(&mut self) -> Locality {
         let (level, since) = &mut self.clock;
         while *level < Locality::OffRack {
-            if self.waiting_for[..=*level as usize].iter().all(|&count| count == 0) {
+            if self.waiting_for[..=*level as usize]
+                .iter()
+                .all(|&count| count == 0)
+            {
                 *since = self.work.now();
             } else if self.work.now() - *since >= self.settings.locality_wait {
                 *since += self.settings.locality_wait;
@@ -271,7 +337,11 @@ impl<'a, 'w> Driver<'a, 'w> {
         threads.free -= 1;
         threads.cold -= u64::from(is_cold);
         self.free -= 1;
-        let startup = if is_cold { costs.startup + costs.warmup } else { costs.startup };
+        let startup = if is_cold {
+            costs.startup + costs.warmup
+        } else {
+            costs.startup
+        };
         self.work.launch(Launch {
             task,
             node: self.settings.executors[holder as usize].node,

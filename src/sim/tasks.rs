@@ -32,7 +32,12 @@ impl<'a> Tasks<'a> {
     pub fn wishes(&self, task: TaskId) -> (&'a [NodeId], Option<RackId>) {
         let split = self.order[task as usize] as usize;
         let (hosts, rack) = (self.splits.hosts(split), self.splits.rack_asked_for(split));
-        (&hosts[..hosts.len().min(if rack.is_some() { 0 } else { self.hosts_kept })], rack)
+        (
+            &hosts[..hosts
+                .len()
+                .min(if rack.is_some() { 0 } else { self.hosts_kept })],
+            rack,
+        )
     }
 
     pub fn is_placeless(&self, task: TaskId) -> bool {
@@ -49,7 +54,9 @@ impl<'a> Tasks<'a> {
             visit(Self::place_of_node(host));
             let rack = topology.rack_of(host);
             if last_rack.replace(rack) != Some(rack)
-                && hosts[..index].iter().all(|&other| topology.rack_of(other) != rack)
+                && hosts[..index]
+                    .iter()
+                    .all(|&other| topology.rack_of(other) != rack)
             {
                 visit(Self::place_of_rack(topology, rack));
             }

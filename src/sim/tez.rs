@@ -34,12 +34,18 @@ impl Settings {
             heartbeat: Span::from_millis(conf.required(Prop::TezHeartbeat)?),
             reuse: conf.flag(Prop::TezReuse),
             locality_delay: conf.millis(Prop::TezLocalityDelay)?,
-            loosest: match (conf.flag(Prop::TezRackFallback), conf.flag(Prop::TezAnyFallback)) {
+            loosest: match (
+                conf.flag(Prop::TezRackFallback),
+                conf.flag(Prop::TezAnyFallback),
+            ) {
                 (true, true) => Locality::OffRack,
                 (true, false) => Locality::Rack,
                 (false, _) => Locality::Node,
             },
-            idle: (conf.millis(Prop::TezIdleMin)?, conf.millis(Prop::TezIdleMax)?),
+            idle: (
+                conf.millis(Prop::TezIdleMin)?,
+                conf.millis(Prop::TezIdleMax)?,
+            ),
             poll: conf.millis(Prop::TezPollInterval)?,
             max_attempts: conf.required(Prop::TezMaxAttempts)?.min(u8::MAX.into()) as u8,
         })
@@ -79,7 +85,11 @@ struct Master<'a, 'w> {
     rng: Stream,
 }
 
-pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<'a>) -> Result<Milestones> {
+pub(super) fn run<'a>(
+    settings: &'a Settings,
+    run: &'a Run<'a>,
+    work: &mut Work<'a>,
+) -> Result<Milestones> {
     let mut manager = ResourceManager::new(&settings.yarn, run.cluster, run.seed);
     let ready = manager.start_master()?.0 + run.job.costs.am_startup + settings.planning;
     work.advance(ready);
@@ -122,7 +132,13 @@ pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<
     }
     let (finish, (held, started)) = (master.work.now(), master.held);
     let container_seconds = Some(master.released_seconds + (held + 1.0) * finish.secs() - started);
-    Ok(Milestones { ready, maps_done: finish, finish, failed, container_seconds })
+    Ok(Milestones {
+        ready,
+        maps_done: finish,
+        finish,
+        failed,
+        container_seconds,
+    })
 }
 
 impl Master<'_, '_> {
@@ -135,29 +151,53 @@ impl Master<'_, '_> {
         let (now, costs, mut grants) = (self.work.now(), &self.run.job.costs, Vec::new());
         self.manager.call(now, &mut grants);
         let eventful = self.requests.send(&mut self.manager, usize::MAX) | !grants.is_empty();
-        surplus.drain(..).for_each(|grant| self.manager.give_back(grant));
-        self.requests.assign(&mut grants, usize::MAX, |task, node, locality| {
-            let holder = self.containers.len() as u32;
-            self.containers.push(Container { node, started: now, idle_until: None });
-            self.held = (self.held.0 + 1.0, self.held.1 + now.secs());
-            self.work.launch(Launch { task, node, locality, holder, startup: costs.startup + costs.warmup });
-        });
+        surplus
+            .drain(..)
+            .for_each(|grant| self.manager.give_back(grant));
+        self.requests
+            .assign(&mut grants, usize::MAX, |task, node, locality| {
+                let holder = self.containers.len() as u32;
+                self.containers.push(Container {
+                    node,
+                    started: now,
+                    idle_until: None,
+                });
+                self.held = (self.held.0 + 1.0, self.held.1 + now.secs());
+                self.work.launch(Launch {
+                    task,
+                    node,
+                    locality,
+                    holder,
+                    startup: costs.startup + costs.warmup,
+                });
+            });
         *surplus = grants;
-        if eventful { now } else { self.manager.next_news() }
+        if eventful {
+            now
+        } else {
+            self.manager.next_news()
+        }
     }
 
     fn finished(&mut self, slot: Slot) -> Verdict {
         let launch = self.work.attempt(slot).launch;
         let verdict = self.work.conclude(slot, self.settings.max_attempts);
         match verdict {
-            Verdict::Succeeded(_) if self.settings.reuse => self.take_turn(launch.holder, Turn::Seek(Locality::Node)),
+            Verdict::Succeeded(_) if self.settings.reuse => {
+                self.take_turn(launch.holder, Turn::Seek(Locality::Node))
+            }
             _ => self.release(launch.holder),
         }
         if let Verdict::Retry = verdict {
             self.requests.add(launch.task);
             for container in std::mem::take(&mut self.idle) {
-                if self.containers[container as usize].idle_until.take().is_some() {
-                    self.turns.add(self.work.now(), (container, Turn::Seek(Locality::Node)));
+                if self.containers[container as usize]
+                    .idle_until
+                    .take()
+                    .is_some()
+                {
+                    self.turns
+                        .add(self.work.now(), (container, Turn::Seek(Locality::Node)));
                 }
             }
         }
@@ -167,7 +207,11 @@ impl Master<'_, '_> {
     fn take_turn(&mut self, container: u32, turn: Turn) {
         let (now, node) = (self.work.now(), self.containers[container as usize].node);
         let Turn::Seek(level) = turn else {
-            if self.containers[container as usize].idle_until.take_if(|until| *until == now).is_some() {
+            if self.containers[container as usize]
+                .idle_until
+                .take_if(|until| *until == now)
+                .is_some()
+            {
                 self.release(container);
             }
             return;
@@ -178,14 +222,26 @@ impl Master<'_, '_> {
             self.idle.push(container);
             return self.turns.add(until, (container, Turn::Expire));
         }
-        let loosest = if self.requests.has_preferences() { level } else { Locality::OffRack };
-        let mut levels =
-            [Locality::Node, Locality::Rack, Locality::OffRack].into_iter().filter(|&tried| tried <= loosest);
+        let loosest = if self.requests.has_preferences() {
+            level
+        } else {
+            Locality::OffRack
+        };
+        let mut levels = [Locality::Node, Locality::Rack, Locality::OffRack]
+            .into_iter()
+            .filter(|&tried| tried <= loosest);
         match levels.find_map(|tried| Some((self.requests.take(node, tried)?, tried))) {
             Some((task, locality)) => self.reuse(container, task, locality),
             None if level < self.settings.loosest => {
-                let looser = if level == Locality::Node { Locality::Rack } else { Locality::OffRack };
-                self.turns.add(now + self.settings.locality_delay, (container, Turn::Seek(looser)));
+                let looser = if level == Locality::Node {
+                    Locality::Rack
+                } else {
+                    Locality::OffRack
+                };
+                self.turns.add(
+                    now + self.settings.locality_delay,
+                    (container, Turn::Seek(looser)),
+                );
             }
             None => self.release(container),
         }
@@ -194,13 +250,26 @@ impl Master<'_, '_> {
     /// The JVM is running, and finds its task the next time that it polls.
     fn reuse(&mut self, holder: u32, task: TaskId, locality: Locality) {
         let startup = self.some_of(Span::ZERO, self.settings.poll);
-        self.work.launch(Launch { task, node: self.containers[holder as usize].node, locality, holder, startup });
+        self.work.launch(Launch {
+            task,
+            node: self.containers[holder as usize].node,
+            locality,
+            holder,
+            startup,
+        });
     }
 
     fn release(&mut self, container: u32) {
-        let (Container { node, started, .. }, now) = (&self.containers[container as usize], self.work.now());
+        let (Container { node, started, .. }, now) =
+            (&self.containers[container as usize], self.work.now());
         self.released_seconds += (now - *started).secs();
         self.held = (self.held.0 - 1.0, self.held.1 - started.secs());
-        self.manager.container_ended(now, Grant { node: *node, priority: Priority::Map });
+        self.manager.container_ended(
+            now,
+            Grant {
+                node: *node,
+                priority: Priority::Map,
+            },
+        );
     }
 }

@@ -21,28 +21,56 @@ impl Limits {
     /// Reads each size through `read`, and refuses what Hadoop does.
     pub fn new(read: impl Fn(Prop) -> Result<Option<u64>>) -> Result<Self> {
         use Prop::{MaxSize, MinSizePerNode, MinSizePerRack};
-        for (lower, upper) in [(MinSizePerNode, MaxSize), (MinSizePerRack, MaxSize), (MinSizePerNode, MinSizePerRack)] {
+        for (lower, upper) in [
+            (MinSizePerNode, MaxSize),
+            (MinSizePerRack, MaxSize),
+            (MinSizePerNode, MinSizePerRack),
+        ] {
             if let (Some(low), Some(high)) = (read(lower)?, read(upper)?)
                 && low > high
             {
-                let short = |prop: Prop| prop.name().trim_start_matches("mapreduce.input.fileinputformat.split.");
+                let short = |prop: Prop| {
+                    prop.name()
+                        .trim_start_matches("mapreduce.input.fileinputformat.split.")
+                };
                 return Err(Error::refused(format!(
                     "Hadoop refuses {} {low} above {} {high}",
                     short(lower),
                     short(upper)
                 ))
-                .remedy(format!("set {} to at most {high}, or raise {}", lower.name(), upper.name())));
+                .remedy(format!(
+                    "set {} to at most {high}, or raise {}",
+                    lower.name(),
+                    upper.name()
+                )));
             }
         }
-        Ok(Self { max: read(MaxSize)?, per_node: read(MinSizePerNode)?, per_rack: read(MinSizePerRack)? })
+        Ok(Self {
+            max: read(MaxSize)?,
+            per_node: read(MinSizePerNode)?,
+            per_rack: read(MinSizePerRack)?,
+        })
     }
 
     /// Combines each pool on its own. `shares_hosts` is whether a pool's racks keep the hosts that earlier ones met.
-    pub fn combine(self, input: Input, pools: &[Vec<FileId>], shares_hosts: bool) -> Result<Splits> {
+    pub fn combine(
+        self,
+        input: Input,
+        pools: &[Vec<FileId>],
+        shares_hosts: bool,
+    ) -> Result<Splits> {
         let max = self.max.unwrap_or(u64::MAX);
         let count_of = |file| match input.size(file) {
-            size if size <= max.min(input.dataset.kind(file).extent) || !input.is_splittable(file) => 1,
-            size => input.dataset.blocks_within(file, 0..size).map(|(_, length)| length.div_ceil(max)).sum(),
+            size if size <= max.min(input.dataset.kind(file).extent)
+                || !input.is_splittable(file) =>
+            {
+                1
+            }
+            size => input
+                .dataset
+                .blocks_within(file, 0..size)
+                .map(|(_, length)| length.div_ceil(max))
+                .sum(),
         };
         let count = check_count(pools.iter().flatten().map(|&file| count_of(file)).sum())?;
         let mut combiner = Combiner {
@@ -56,9 +84,18 @@ impl Limits {
             if !shares_hosts {
                 combiner.hosts_met.iter_mut().for_each(Vec::clear);
             }
-            combiner.combine(&mut Pool::new(input, pool, max, if pools.len() == 1 { count } else { pool.len() }));
+            combiner.combine(&mut Pool::new(
+                input,
+                pool,
+                max,
+                if pools.len() == 1 { count } else { pool.len() },
+            ));
         }
-        let Combiner { mut splits, made: [by_node, by_rack, overflow], .. } = combiner;
+        let Combiner {
+            mut splits,
+            made: [by_node, by_rack, overflow],
+            ..
+        } = combiner;
         let files = counted(pools.iter().map(Vec::len).sum(), "file");
         splits.explain(match self.max {
             Some(max) => format!(
@@ -69,13 +106,26 @@ impl Limits {
             None => format!("maxsize is unset, so nothing ends a split while {files} fill it"),
         });
         let least = |limit: Option<u64>| {
-            limit.map_or(String::new(), |least| format!(" (short ones from {})", counted(least as usize, "byte")))
+            limit.map_or(String::new(), |least| {
+                format!(" (short ones from {})", counted(least as usize, "byte"))
+            })
         };
-        splits.explain(format!("node pass: {}{}", counted(by_node, "split"), least(self.per_node)));
-        splits.explain(format!("rack pass: {}{}", counted(by_rack, "split"), least(self.per_rack)));
+        splits.explain(format!(
+            "node pass: {}{}",
+            counted(by_node, "split"),
+            least(self.per_node)
+        ));
+        splits.explain(format!(
+            "rack pass: {}{}",
+            counted(by_rack, "split"),
+            least(self.per_rack)
+        ));
         splits.explain(format!("overflow: {}", counted(overflow, "split")));
         if pools.len() > 1 {
-            splits.explain(format!("{} pools were combined apart", grouped(pools.len() as u64)));
+            splits.explain(format!(
+                "{} pools were combined apart",
+                grouped(pools.len() as u64)
+            ));
         }
         Ok(splits)
     }
@@ -89,7 +139,10 @@ pub(crate) struct Combine {
 
 impl Combine {
     pub fn new(conf: &Conf, pools: Patterns) -> Result<Self> {
-        Ok(Self { limits: Limits::new(|prop| conf.positive(prop))?, pools })
+        Ok(Self {
+            limits: Limits::new(|prop| conf.positive(prop))?,
+            pools,
+        })
     }
 }
 
@@ -121,7 +174,11 @@ impl<'a> Pool<'a> {
         for &file in files {
             let size = input.size(file);
             if size == 0 || !input.is_splittable(file) {
-                chunks.push(Chunk { file, offset: 0, length: size });
+                chunks.push(Chunk {
+                    file,
+                    offset: 0,
+                    length: size,
+                });
                 replicas.push(input.hosts_at(file, 0));
                 continue;
             }
@@ -129,15 +186,27 @@ impl<'a> Pool<'a> {
             for (hosts, mut left) in input.replicas_within(file, 0..size) {
                 while left > 0 {
                     // Halving avoids a sliver at the end of the block.
-                    let length = if left > max && left - max < max { left / 2 } else { left.min(max) };
-                    chunks.push(Chunk { file, offset, length });
+                    let length = if left > max && left - max < max {
+                        left / 2
+                    } else {
+                        left.min(max)
+                    };
+                    chunks.push(Chunk {
+                        file,
+                        offset,
+                        length,
+                    });
                     replicas.push(hosts);
                     offset += length;
                     left -= length;
                 }
             }
         }
-        Self { states: chunks.iter().map(|chunk| chunk.length).collect(), chunks, replicas }
+        Self {
+            states: chunks.iter().map(|chunk| chunk.length).collect(),
+            chunks,
+            replicas,
+        }
     }
 
     /// Claims the unclaimed chunks at the front of `list` into `fill` until they reach `max`. Gives their sum.
@@ -159,7 +228,9 @@ impl<'a> Pool<'a> {
     }
 
     fn unclaim(&mut self, chunks: &[u32]) {
-        chunks.iter().for_each(|&chunk| self.states[chunk as usize] &= !CLAIMED);
+        chunks
+            .iter()
+            .for_each(|&chunk| self.states[chunk as usize] &= !CLAIMED);
     }
 
     fn chunks_of<'b>(&'b self, fill: &'b [u32]) -> impl Iterator<Item = Chunk> + 'b {
@@ -182,32 +253,60 @@ impl Combiner<'_> {
         let topology = self.input.topology();
         let by_node = Ragged::grouped(topology.node_count(), |lists| {
             for (chunk, replicas) in pool.replicas.iter().enumerate() {
-                replicas.iter().for_each(|node| lists.add(node.index(), chunk as u32));
+                replicas
+                    .iter()
+                    .for_each(|node| lists.add(node.index(), chunk as u32));
             }
         });
         let met_at = |node: NodeId| {
             let first = *by_node.row(node.index()).first()? as usize;
-            Some((first, pool.replicas[first].iter().position(|&replica| replica == node)))
+            Some((
+                first,
+                pool.replicas[first]
+                    .iter()
+                    .position(|&replica| replica == node),
+            ))
         };
-        let mut nodes: Vec<_> = topology.nodes().filter(|&node| met_at(node).is_some()).collect();
+        let mut nodes: Vec<_> = topology
+            .nodes()
+            .filter(|&node| met_at(node).is_some())
+            .collect();
         nodes.sort_by_cached_key(|&node| met_at(node));
 
-        let mut racks: Vec<_> = nodes.iter().map(|&node| (met_at(node), topology.rack_of(node))).collect();
-        let first_empty = pool.replicas.iter().position(|replicas| replicas.is_empty());
+        let mut racks: Vec<_> = nodes
+            .iter()
+            .map(|&node| (met_at(node), topology.rack_of(node)))
+            .collect();
+        let first_empty = pool
+            .replicas
+            .iter()
+            .position(|replicas| replicas.is_empty());
         racks.extend(first_empty.map(|chunk| (Some((chunk, None)), self.default_rack())));
         racks.sort();
-        let mut racks: Vec<_> =
-            racks.into_iter().map(|(_, rack)| rack).collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        let mut racks: Vec<_> = racks
+            .into_iter()
+            .map(|(_, rack)| rack)
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect();
         for &node in &nodes {
             let met = &mut self.hosts_met[topology.rack_of(node).index()];
-            if topology.rack_name(topology.rack_of(node)) != Topology::DEFAULT_RACK && !met.contains(&node) {
+            if topology.rack_name(topology.rack_of(node)) != Topology::DEFAULT_RACK
+                && !met.contains(&node)
+            {
                 met.push(node);
             }
         }
         sort_as_hash_map(&mut nodes, |node| topology.host(node));
         sort_as_hash_map(&mut racks, |rack| rack_name(topology, rack));
 
-        self.node_pass(pool, nodes.into_iter().map(|node| (node, by_node.row(node.index()), false)).collect());
+        self.node_pass(
+            pool,
+            nodes
+                .into_iter()
+                .map(|node| (node, by_node.row(node.index()), false))
+                .collect(),
+        );
         let overflow = self.rack_pass(pool, &racks);
         self.overflow_pass(pool, &overflow);
     }
@@ -218,7 +317,9 @@ impl Combiner<'_> {
         while !nodes.is_empty() {
             nodes.retain_mut(|(node, list, has_split)| {
                 let sum = pool.fill(list, max, &mut fill);
-                if sum >= max || !*has_split && self.limits.per_node.is_some_and(|least| sum >= least) {
+                if sum >= max
+                    || !*has_split && self.limits.per_node.is_some_and(|least| sum >= least)
+                {
                     self.splits.push(pool.chunks_of(&fill), [*node]);
                     self.made[0] += 1;
                     *has_split = true;
@@ -235,16 +336,22 @@ impl Combiner<'_> {
         let default_rack = self.default_rack();
         let by_rack = Ragged::grouped(self.hosts_met.len(), |lists| {
             for chunk in (0..pool.chunks.len()).filter(|&chunk| pool.states[chunk] < CLAIMED) {
-                self.racks_of(pool, chunk, default_rack).for_each(|rack| lists.add(rack.index(), chunk as u32));
+                self.racks_of(pool, chunk, default_rack)
+                    .for_each(|rack| lists.add(rack.index(), chunk as u32));
             }
         });
-        let mut racks: Vec<_> = racks.iter().map(|&rack| (self.hosts_of(&[rack]), by_rack.row(rack.index()))).collect();
-        let (max, mut fill, mut overflow) = (self.limits.max.unwrap_or(u64::MAX), Vec::new(), Vec::new());
+        let mut racks: Vec<_> = racks
+            .iter()
+            .map(|&rack| (self.hosts_of(&[rack]), by_rack.row(rack.index())))
+            .collect();
+        let (max, mut fill, mut overflow) =
+            (self.limits.max.unwrap_or(u64::MAX), Vec::new(), Vec::new());
         while !racks.is_empty() {
             racks.retain_mut(|(hosts, list)| {
                 let sum = pool.fill(list, max, &mut fill);
                 if sum >= self.limits.per_rack.unwrap_or(max) {
-                    self.splits.push(pool.chunks_of(&fill), hosts.iter().copied());
+                    self.splits
+                        .push(pool.chunks_of(&fill), hosts.iter().copied());
                     self.made[1] += 1;
                 } else {
                     overflow.extend(&fill);
@@ -259,10 +366,18 @@ impl Combiner<'_> {
         pool.unclaim(overflow);
         let (default_rack, mut fill) = (self.default_rack(), Vec::new());
         while !overflow.is_empty() {
-            pool.fill(&mut overflow, self.limits.max.unwrap_or(u64::MAX), &mut fill);
-            let racks = fill.iter().flat_map(|&chunk| self.racks_of(pool, chunk as usize, default_rack));
-            let mut racks: Vec<_> =
-                racks.collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>().into_iter().collect();
+            pool.fill(
+                &mut overflow,
+                self.limits.max.unwrap_or(u64::MAX),
+                &mut fill,
+            );
+            let racks = fill
+                .iter()
+                .flat_map(|&chunk| self.racks_of(pool, chunk as usize, default_rack));
+            let mut racks: Vec<_> = racks
+                .collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>()
+                .into_iter()
+                .collect();
             sort_as_hash_map(&mut racks, |rack| rack_name(self.input.topology(), rack));
             let hosts = self.hosts_of(&racks);
             self.splits.push(pool.chunks_of(&fill), hosts);
@@ -273,12 +388,22 @@ impl Combiner<'_> {
     /// The rack of empty files. It follows the real racks if it is not one of them.
     fn default_rack(&self) -> RackId {
         let topology = self.input.topology();
-        topology.find_rack(Topology::DEFAULT_RACK).unwrap_or(RackId(topology.rack_count() as u32))
+        topology
+            .find_rack(Topology::DEFAULT_RACK)
+            .unwrap_or(RackId(topology.rack_count() as u32))
     }
 
-    fn racks_of<'b>(&'b self, pool: &'b Pool, chunk: usize, default: RackId) -> impl Iterator<Item = RackId> + 'b {
+    fn racks_of<'b>(
+        &'b self,
+        pool: &'b Pool,
+        chunk: usize,
+        default: RackId,
+    ) -> impl Iterator<Item = RackId> + 'b {
         let replicas = pool.replicas[chunk];
-        self.input.topology().racks_of(replicas).chain(replicas.is_empty().then_some(default))
+        self.input
+            .topology()
+            .racks_of(replicas)
+            .chain(replicas.is_empty().then_some(default))
     }
 
     fn hosts_of(&self, racks: &[RackId]) -> Vec<NodeId> {
@@ -295,5 +420,9 @@ impl Combiner<'_> {
 }
 
 fn rack_name(topology: &Topology, rack: RackId) -> &str {
-    if rack.index() < topology.rack_count() { topology.rack_name(rack) } else { Topology::DEFAULT_RACK }
+    if rack.index() < topology.rack_count() {
+        topology.rack_name(rack)
+    } else {
+        Topology::DEFAULT_RACK
+    }
 }

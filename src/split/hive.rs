@@ -22,24 +22,42 @@ impl Partitions {
             let parent = parent_of(dataset.path(file));
             let place = last.filter(|&(known, _)| known == parent).map_or_else(
                 || {
-                    let end = parent.rfind('=').and_then(|sign| Some(sign + parent[sign..].find('/')?));
-                    (directories.insert_full(&parent[..end.unwrap_or(parent.len())]).0 as u32, end.is_some())
+                    let end = parent
+                        .rfind('=')
+                        .and_then(|sign| Some(sign + parent[sign..].find('/')?));
+                    (
+                        directories
+                            .insert_full(&parent[..end.unwrap_or(parent.len())])
+                            .0 as u32,
+                        end.is_some(),
+                    )
                 },
                 |(_, place)| place,
             );
             last = Some((parent, place));
             place
         });
-        Self { of_file: of_file.collect(), count: directories.len() as u64 }
+        Self {
+            of_file: of_file.collect(),
+            count: directories.len() as u64,
+        }
     }
 
     pub fn nested(&self) -> impl Iterator<Item = FileId> {
-        (0..).map(FileId).zip(&self.of_file).filter(|(_, (_, nested))| *nested).map(|(file, _)| file)
+        (0..)
+            .map(FileId)
+            .zip(&self.of_file)
+            .filter(|(_, (_, nested))| *nested)
+            .map(|(file, _)| file)
     }
 
     /// `HiveInputFormat` shares the wished-for maps among the directories, and loses the remainder.
     pub(super) fn cut(&self, input: Input, min: u64, maps: u64) -> Result<Splits> {
-        MapredText { min, maps: maps / self.count.max(1) * self.count }.split(input)
+        MapredText {
+            min,
+            maps: maps / self.count.max(1) * self.count,
+        }
+        .split(input)
     }
 }
 
@@ -60,16 +78,26 @@ impl Hive {
     pub fn new(conf: &Conf) -> Result<Self> {
         let way = if Self::combines(conf) {
             let limits = Limits::new(|prop| match conf.optional(prop)? {
-                None => Ok(Some(if prop == Prop::MaxSize { Self::DEFAULT_MAX } else { 1 })),
+                None => Ok(Some(if prop == Prop::MaxSize {
+                    Self::DEFAULT_MAX
+                } else {
+                    1
+                })),
                 Some(0) if conf.setting(Prop::MinSize).is_none() => Ok(Some(1)),
                 Some(0) => conf.positive(Prop::MinSize),
                 Some(_) => conf.positive(prop),
             })?;
-            Way::Combined { limits, apart: conf.flag(Prop::HiveKeepPartitionsApart) }
+            Way::Combined {
+                limits,
+                apart: conf.flag(Prop::HiveKeepPartitionsApart),
+            }
         } else {
             Way::Cut(MapredText::new(conf)?)
         };
-        Ok(Self { way, recursive: conf.flag(Prop::Recursive) })
+        Ok(Self {
+            way,
+            recursive: conf.flag(Prop::Recursive),
+        })
     }
 
     pub fn combines(conf: &Conf) -> bool {
@@ -101,7 +129,10 @@ impl InputFormat for Hive {
         let mut splits = limits.combine(input, &pools, false)?;
         match input.files().len() - pools.iter().map(Vec::len).sum::<usize>() {
             0 => {}
-            dropped => splits.explain(format!("Hive dropped {}, empty or below a partition", counted(dropped, "file"))),
+            dropped => splits.explain(format!(
+                "Hive dropped {}, empty or below a partition",
+                counted(dropped, "file")
+            )),
         }
         Ok(splits)
     }

@@ -8,16 +8,28 @@ use crate::error::Place;
 use crate::{Error, Result, opened};
 
 /// Hands the open file at `path` to `read`, and names the file in any error.
-pub(super) fn reading<T>(path: &str, read: impl FnOnce(BufReader<File>) -> io::Result<T>) -> Result<T> {
-    opened::open(Path::new(path)).map(BufReader::new).and_then(read).map_err(|error| {
-        Error::input(format!("cannot be read: {error}")).at(Place::new(path)).remedy("check the path given to --data")
-    })
+pub(super) fn reading<T>(
+    path: &str,
+    read: impl FnOnce(BufReader<File>) -> io::Result<T>,
+) -> Result<T> {
+    opened::open(Path::new(path))
+        .map(BufReader::new)
+        .and_then(read)
+        .map_err(|error| {
+            Error::input(format!("cannot be read: {error}"))
+                .at(Place::new(path))
+                .remedy("check the path given to --data")
+        })
 }
 
 /// Reads one line, without its ending, into `line`. Gives the bytes consumed, which is 0 only at the end.
 ///
 /// A line ends at `delimiter`, or if that is empty at LF, CR or CR LF.
-pub(super) fn next_line(reader: &mut impl BufRead, delimiter: &[u8], line: &mut Vec<u8>) -> io::Result<u64> {
+pub(super) fn next_line(
+    reader: &mut impl BufRead,
+    delimiter: &[u8],
+    line: &mut Vec<u8>,
+) -> io::Result<u64> {
     line.clear();
     if let Some(&last) = delimiter.last() {
         while reader.read_until(last, line)? > 0 && !line.ends_with(delimiter) {}

@@ -51,7 +51,10 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub(crate) fn of(placement: &'a Placement<'a>) -> Self {
-        Self { dataset: placement.dataset, placement }
+        Self {
+            dataset: placement.dataset,
+            placement,
+        }
     }
 
     /// Every file that the job reads, in listed order.
@@ -82,7 +85,9 @@ impl<'a> Input<'a> {
     /// The nodes that hold the byte at `offset`; none past the file's end.
     pub fn hosts_at(self, file: FileId, offset: u64) -> &'a [NodeId] {
         let byte = offset..self.size(file).min(offset.saturating_add(1));
-        self.replicas_within(file, byte).next().map_or(&[], |(hosts, _)| hosts)
+        self.replicas_within(file, byte)
+            .next()
+            .map_or(&[], |(hosts, _)| hosts)
     }
 
     /// The names and racks of the nodes.
@@ -92,8 +97,14 @@ impl<'a> Input<'a> {
 
     /// The replicas of each block that `bytes` touch, with how many of them it holds.
     #[inline]
-    pub(crate) fn replicas_within(self, file: FileId, bytes: Range<u64>) -> impl Iterator<Item = (&'a [NodeId], u64)> {
-        self.dataset.blocks_within(file, bytes).map(move |(block, length)| (self.placement.of(block), length))
+    pub(crate) fn replicas_within(
+        self,
+        file: FileId,
+        bytes: Range<u64>,
+    ) -> impl Iterator<Item = (&'a [NodeId], u64)> {
+        self.dataset
+            .blocks_within(file, bytes)
+            .map(move |(block, length)| (self.placement.of(block), length))
     }
 }
 
@@ -104,15 +115,21 @@ const MAX_CHUNKS: u64 = 30_000_000;
 fn check_count(count: u64) -> Result<usize> {
     if count > MAX_CHUNKS {
         let (count, limit) = (grouped(count), grouped(MAX_CHUNKS));
-        return Err(Error::refused(format!("this would cut the input into {count} pieces, past the limit of {limit}"))
-            .remedy("use larger splits; sizes in properties are in bytes"));
+        return Err(Error::refused(format!(
+            "this would cut the input into {count} pieces, past the limit of {limit}"
+        ))
+        .remedy("use larger splits; sizes in properties are in bytes"));
     }
     Ok(count as usize)
 }
 
 /// A size for a formula: the bytes that were used, and what they come to.
 pub(crate) fn exactly(bytes: u64) -> String {
-    if bytes < 1024 { bytes.to_string() } else { format!("{bytes} ({})", Bytes(bytes)) }
+    if bytes < 1024 {
+        bytes.to_string()
+    } else {
+        format!("{bytes} ({})", Bytes(bytes))
+    }
 }
 
 /// Adds `bytes` to the entry for `key` in a short list.

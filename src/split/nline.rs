@@ -14,7 +14,9 @@ pub(crate) struct NLine {
 
 impl NLine {
     pub fn new(conf: &Conf) -> Result<Self> {
-        Ok(Self { lines: conf.required(Prop::LinesPerMap)? })
+        Ok(Self {
+            lines: conf.required(Prop::LinesPerMap)?,
+        })
     }
 
     /// Hands `cut` the length of each run of lines in a real file. Gives the number of lines.
@@ -40,8 +42,11 @@ fn line_length(input: Input, file: FileId) -> Result<Option<u64>> {
     match input.dataset.kind(file).traits.line_length {
         Some(Bytes(length @ 1..)) => Ok(Some(length)),
         _ if input.dataset.storage == Storage::Local => Ok(None),
-        _ => Err(Error::input(format!("`nline` needs the lines of `{}`", input.path(file)))
-            .remedy("give real files with --data, or a mean `line_length` in [[files]] or [[traits]]")),
+        _ => Err(
+            Error::input(format!("`nline` needs the lines of `{}`", input.path(file))).remedy(
+                "give real files with --data, or a mean `line_length` in [[files]] or [[traits]]",
+            ),
+        ),
     }
 }
 
@@ -49,7 +54,9 @@ impl InputFormat for NLine {
     fn split(&self, input: Input) -> Result<Splits> {
         let mut count = 0;
         for file in input.files() {
-            count += line_length(input, file)?.map_or(0, |line| input.size(file).div_ceil(line).div_ceil(self.lines));
+            count += line_length(input, file)?.map_or(0, |line| {
+                input.size(file).div_ceil(line).div_ceil(self.lines)
+            });
         }
         let mut splits = Splits::with_capacity(check_count(count)?, count as usize);
         let (mut count, mut lines) = (0, 0);
@@ -60,7 +67,14 @@ impl InputFormat for NLine {
                 count += 1;
                 if count <= MAX_CHUNKS {
                     let early = u64::from(start > 0);
-                    splits.push([Chunk { file, offset: start - early, length: length + early - 1 }], []);
+                    splits.push(
+                        [Chunk {
+                            file,
+                            offset: start - early,
+                            length: length + early - 1,
+                        }],
+                        [],
+                    );
                 }
                 start += length;
             };
@@ -68,7 +82,9 @@ impl InputFormat for NLine {
                 None => self.scan(input.path(file), cut)?,
                 Some(line) => {
                     let (size, each) = (input.size(file), line.saturating_mul(self.lines));
-                    (0..size).step_by(each as usize).for_each(|offset| cut(each.min(size - offset)));
+                    (0..size)
+                        .step_by(each as usize)
+                        .for_each(|offset| cut(each.min(size - offset)));
                     size.div_ceil(line)
                 }
             };

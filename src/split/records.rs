@@ -34,27 +34,47 @@ pub(crate) fn read_records(
     mut visit: impl FnMut(Record) -> ControlFlow<()>,
 ) -> Result<()> {
     if dataset.storage != Storage::Local {
-        return Err(Error::input("`records` needs the bytes of real files").remedy("name them with --data"));
+        return Err(
+            Error::input("`records` needs the bytes of real files").remedy("name them with --data")
+        );
     }
     let delimiter = match format {
-        Format::Text | Format::Combine | Format::MapredText => conf.text(Prop::RecordDelimiter).as_bytes(),
+        Format::Text | Format::Combine | Format::MapredText => {
+            conf.text(Prop::RecordDelimiter).as_bytes()
+        }
         Format::KeyValue | Format::NLine => &[],
         _ => {
-            return Err(Error::input(format!("`{format}` has rows, not keys and values"))
-                .remedy("use text, key-value or nline"));
+            return Err(
+                Error::input(format!("`{format}` has rows, not keys and values"))
+                    .remedy("use text, key-value or nline"),
+            );
         }
     };
     // Hadoop keeps only the low byte of the separator's first character.
-    let separator = conf.text(Prop::KeyValueSeparator).encode_utf16().next().map_or(b'\t', |unit| unit as u8);
+    let separator = conf
+        .text(Prop::KeyValueSeparator)
+        .encode_utf16()
+        .next()
+        .map_or(b'\t', |unit| unit as u8);
     for split in 0..splits.len() {
         for chunk in splits.chunks(split) {
             let path = dataset.path(chunk.file);
             let mut emit = |offset: u64, line: &[u8]| match format {
                 Format::KeyValue => {
                     let cut = memchr::memchr(separator, line).unwrap_or(line.len());
-                    visit(Record { split, key: &line[..cut], value: line.get(cut + 1..).unwrap_or(&[]), path })
+                    visit(Record {
+                        split,
+                        key: &line[..cut],
+                        value: line.get(cut + 1..).unwrap_or(&[]),
+                        path,
+                    })
                 }
-                _ => visit(Record { split, key: offset.to_string().as_bytes(), value: line, path }),
+                _ => visit(Record {
+                    split,
+                    key: offset.to_string().as_bytes(),
+                    value: line,
+                    path,
+                }),
             };
             let flow = match dataset.kind(chunk.file).codec {
                 None => reading(path, |mut file| {
@@ -66,8 +86,10 @@ pub(crate) fn read_records(
                     lines_of(text, 0..u64::MAX, delimiter, &mut emit)
                 })?,
                 Some(_) => {
-                    return Err(Error::input(format!("`{path}` is compressed in a way that `records` cannot show"))
-                        .remedy("decompress it first"));
+                    return Err(Error::input(format!(
+                        "`{path}` is compressed in a way that `records` cannot show"
+                    ))
+                    .remedy("decompress it first"));
                 }
             };
             if flow.is_break() {
@@ -90,10 +112,15 @@ fn lines_of(
         offset += next_line(&mut reader, delimiter, &mut line)?;
     }
     // The next split cannot recognise a delimiter that starts before it, so the line after one is ours.
-    let last_start = bytes.end.saturating_add(delimiter.len().saturating_sub(1) as u64);
+    let last_start = bytes
+        .end
+        .saturating_add(delimiter.len().saturating_sub(1) as u64);
     while offset <= last_start {
         let consumed = next_line(&mut reader, delimiter, &mut line)?;
-        let text = line.strip_prefix(BYTE_ORDER_MARK).filter(|_| offset == 0).unwrap_or(&line);
+        let text = line
+            .strip_prefix(BYTE_ORDER_MARK)
+            .filter(|_| offset == 0)
+            .unwrap_or(&line);
         if consumed as usize == line.len() - text.len() {
             break;
         }

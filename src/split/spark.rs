@@ -23,8 +23,9 @@ pub(crate) struct Spark {
 impl Spark {
     /// `cores` gives the executors' total, and is called only where no property sets the parallelism.
     pub fn new(conf: &Conf, cores: impl FnOnce() -> Result<u64>) -> Result<Self> {
-        let set_by =
-            [Prop::SparkMinPartitions, Prop::SparkParallelism].into_iter().find(|&prop| conf.setting(prop).is_some());
+        let set_by = [Prop::SparkMinPartitions, Prop::SparkParallelism]
+            .into_iter()
+            .find(|&prop| conf.setting(prop).is_some());
         Ok(Self {
             max: conf.required(Prop::SparkMaxPartitionBytes)?,
             open: conf.positive(Prop::SparkOpenCost)?.unwrap_or(0),
@@ -51,7 +52,9 @@ impl Spark {
     }
 
     fn charged(&self, input: Input, count: usize) -> u64 {
-        self.open.saturating_mul(count as u64).saturating_add(input.dataset.total().0)
+        self.open
+            .saturating_mul(count as u64)
+            .saturating_add(input.dataset.total().0)
     }
 }
 
@@ -62,9 +65,19 @@ impl InputFormat for Spark {
         let per_core = self.charged(input, file_count) / parallelism;
         let target = self.max.min(self.open.max(per_core)).max(1);
 
-        let step_of = |file| if input.is_splittable(file) { target } else { input.size(file) };
-        let mut pieces =
-            Vec::with_capacity(check_count(files.clone().map(|file| input.size(file).div_ceil(step_of(file))).sum())?);
+        let step_of = |file| {
+            if input.is_splittable(file) {
+                target
+            } else {
+                input.size(file)
+            }
+        };
+        let mut pieces = Vec::with_capacity(check_count(
+            files
+                .clone()
+                .map(|file| input.size(file).div_ceil(step_of(file)))
+                .sum(),
+        )?);
         for file in files {
             let (size, step) = (input.size(file), step_of(file));
             pieces.extend((0..size).step_by(step as usize).map(|offset| Chunk {
@@ -107,10 +120,18 @@ impl InputFormat for Spark {
                 exactly(target)
             ));
         }
-        let (mut start, mut holders) =
-            (0, Holders { bytes: vec![0; input.topology().node_count()], hosts: Vec::new() });
+        let (mut start, mut holders) = (
+            0,
+            Holders {
+                bytes: vec![0; input.topology().node_count()],
+                hosts: Vec::new(),
+            },
+        );
         for end in ends {
-            splits.push(pieces[start..end].iter().copied(), holders.best(input, &pieces[start..end]));
+            splits.push(
+                pieces[start..end].iter().copied(),
+                holders.best(input, &pieces[start..end]),
+            );
             start = end;
         }
         Ok(splits)
@@ -128,7 +149,10 @@ impl Holders {
     fn best(&mut self, input: Input, pieces: &[Chunk]) -> impl Iterator<Item = NodeId> {
         self.hosts.clear();
         if !input.topology().is_nowhere() {
-            for (replicas, bytes) in pieces.iter().flat_map(|piece| input.replicas_within(piece.file, piece.range())) {
+            for (replicas, bytes) in pieces
+                .iter()
+                .flat_map(|piece| input.replicas_within(piece.file, piece.range()))
+            {
                 for &host in replicas {
                     if self.bytes[host.index()] == 0 {
                         self.hosts.push((Reverse(0), host));

@@ -37,12 +37,20 @@ pub struct Splits {
 impl Splits {
     pub(super) fn with_capacity(splits: usize, chunks: usize) -> Self {
         let hosts = Ragged::with_capacity(splits, 3 * splits);
-        Self { chunks: Ragged::with_capacity(splits, chunks), hosts, ..Self::default() }
+        Self {
+            chunks: Ragged::with_capacity(splits, chunks),
+            hosts,
+            ..Self::default()
+        }
     }
 
     /// Adds a split.
     #[inline]
-    pub fn push(&mut self, chunks: impl IntoIterator<Item = Chunk>, hosts: impl IntoIterator<Item = NodeId>) {
+    pub fn push(
+        &mut self,
+        chunks: impl IntoIterator<Item = Chunk>,
+        hosts: impl IntoIterator<Item = NodeId>,
+    ) {
         self.chunks.push_row(chunks);
         self.hosts.push_row(hosts);
     }

@@ -15,7 +15,9 @@ pub(crate) fn longest_first(splits: &Splits) -> Vec<u32> {
     if (0..splits.len()).is_sorted_by_key(|split| Reverse(splits.length(split))) {
         return (0..splits.len() as u32).collect();
     }
-    let mut order: Vec<_> = (0..splits.len()).map(|split| (Reverse(splits.length(split)), split as u32)).collect();
+    let mut order: Vec<_> = (0..splits.len())
+        .map(|split| (Reverse(splits.length(split)), split as u32))
+        .collect();
     order.sort_unstable();
     order.into_iter().map(|(_, split)| split).collect()
 }
@@ -38,34 +40,64 @@ impl Metadata {
     pub fn of(input: Input, splits: &Splits, conf: &Conf, named: bool) -> Result<Option<Self>> {
         /// The header of `job.split`, and a split's class name and two numbers in it.
         const SPLIT_FILE: (u64, u64) = (7, 64);
-        let varint = |value: u64| if value < 128 { 1 } else { 2 + u64::from(value.ilog2()) / 8 };
+        let varint = |value: u64| {
+            if value < 128 {
+                1
+            } else {
+                2 + u64::from(value.ilog2()) / 8
+            }
+        };
         let kept = conf.positive(Prop::MaxSplitLocations)?.unwrap_or(0) as usize;
         let named = named || input.topology().is_nowhere();
         let topology = input.topology();
-        let longest_name =
-            if named { topology.nodes().map(|node| topology.host(node).len() as u64).max() } else { None };
+        let longest_name = if named {
+            topology
+                .nodes()
+                .map(|node| topology.host(node).len() as u64)
+                .max()
+        } else {
+            None
+        };
         let widest = 1 + varint(input.dataset.total().0) + varint(u32::MAX.into());
-        let most =
-            splits.len() as u64 * widest + splits.host_count() as u64 * (1 + longest_name.unwrap_or(Self::FULL_NAME));
-        let Some(limit) = conf.positive(Prop::MaxMetainfoSize)?.filter(|&limit| 20 + most > limit / 5 * 4) else {
+        let most = splits.len() as u64 * widest
+            + splits.host_count() as u64 * (1 + longest_name.unwrap_or(Self::FULL_NAME));
+        let Some(limit) = conf
+            .positive(Prop::MaxMetainfoSize)?
+            .filter(|&limit| 20 + most > limit / 5 * 4)
+        else {
             return Ok(None);
         };
-        let (mut size, mut unnamed, mut offset) = (9 + varint(splits.len() as u64), 0, SPLIT_FILE.0);
+        let (mut size, mut unnamed, mut offset) =
+            (9 + varint(splits.len() as u64), 0, SPLIT_FILE.0);
         for split in 0..splits.len() {
             let hosts = &splits.hosts(split)[..splits.hosts(split).len().min(kept)];
-            size += varint(hosts.len() as u64) + varint(offset) + varint(splits.length(split)) + hosts.len() as u64;
+            size += varint(hosts.len() as u64)
+                + varint(offset)
+                + varint(splits.length(split))
+                + hosts.len() as u64;
             if named {
-                size += hosts.iter().map(|&host| topology.host(host).len() as u64).sum::<u64>();
+                size += hosts
+                    .iter()
+                    .map(|&host| topology.host(host).len() as u64)
+                    .sum::<u64>();
             } else {
                 unnamed += hosts.len() as u64;
             }
             // Past 16 MiB every offset takes five bytes or more, so there is no need to look at more paths.
             if offset < 1 << 24 {
-                offset += splits.chunks(split).iter().map(|chunk| input.path(chunk.file).len() as u64 + 1).sum::<u64>();
+                offset += splits
+                    .chunks(split)
+                    .iter()
+                    .map(|chunk| input.path(chunk.file).len() as u64 + 1)
+                    .sum::<u64>();
             }
             offset += SPLIT_FILE.1;
         }
-        Ok(Some(Self { least: size + unnamed * Self::SHORT_NAME, likely: size + unnamed * Self::FULL_NAME, limit }))
+        Ok(Some(Self {
+            least: size + unnamed * Self::SHORT_NAME,
+            likely: size + unnamed * Self::FULL_NAME,
+            limit,
+        }))
     }
 }
 
@@ -82,19 +114,30 @@ pub(crate) fn planning_time(
     let pages = match dataset.storage {
         // A page of a listing with locations ends early, once it has as many replicas as it may have entries.
         Storage::Hdfs => {
-            let replicas =
-                |file| (dataset.blocks(file).len() as u64 * u64::from(dataset.kind(file).replication)).max(1);
+            let replicas = |file| {
+                (dataset.blocks(file).len() as u64 * u64::from(dataset.kind(file).replication))
+                    .max(1)
+            };
             dataset.files().map(replicas).sum::<u64>() / conf.required(Prop::ListingLimit)?
         }
         _ => files / OBJECTS_IN_A_PAGE,
     };
-    let threads = conf.positive(Prop::ListingThreads)?.unwrap_or(1).min(directories).max(1);
+    let threads = conf
+        .positive(Prop::ListingThreads)?
+        .unwrap_or(1)
+        .min(directories)
+        .max(1);
     let listing = cluster.latency * (pages.min(files) + directories) + Costs::PLAN_FILE * files;
     let mut seconds = listing.secs() / threads as f64 + (Costs::PLAN_CHUNK * chunks as u64).secs();
     if format == Format::NLine {
         let node = cluster.nodes[0];
-        let speed = if dataset.storage.is_object_store() { cluster.stream } else { node.disk };
-        seconds += dataset.total().0 as f64 / speed.0.min(node.nic.0) + (cluster.latency * files).secs();
+        let speed = if dataset.storage.is_object_store() {
+            cluster.stream
+        } else {
+            node.disk
+        };
+        seconds +=
+            dataset.total().0 as f64 / speed.0.min(node.nic.0) + (cluster.latency * files).secs();
     }
     Ok(Span::from_secs(seconds))
 }
@@ -104,5 +147,7 @@ pub(crate) fn client_heap(dataset: &Dataset, chunks: usize) -> Bytes {
     const FILE: u64 = 600;
     const BLOCK: u64 = 600;
     const CHUNK: u64 = 150;
-    Bytes(dataset.len() as u64 * FILE + dataset.block_count() as u64 * BLOCK + chunks as u64 * CHUNK)
+    Bytes(
+        dataset.len() as u64 * FILE + dataset.block_count() as u64 * BLOCK + chunks as u64 * CHUNK,
+    )
 }

@@ -17,7 +17,9 @@ pub(super) struct Bounds {
 
 impl Bounds {
     fn split_size(self, block_size: u64) -> u64 {
-        self.min.max(self.max.unwrap_or(u64::MAX).min(block_size)).max(1)
+        self.min
+            .max(self.max.unwrap_or(u64::MAX).min(block_size))
+            .max(1)
     }
 
     /// The split size of `file`, and how many full pieces come before its last.
@@ -42,14 +44,35 @@ impl Bounds {
         max_name: &str,
         mut add: impl FnMut(&mut Splits, Chunk),
     ) -> Result<Splits> {
-        let count = check_count(files.clone().map(|file| self.pieces(input, file).1 + 1).sum())?;
+        let count = check_count(
+            files
+                .clone()
+                .map(|file| self.pieces(input, file).1 + 1)
+                .sum(),
+        )?;
         let mut splits = Splits::with_capacity(count, count);
         let (mut cut, mut small, mut stretched, mut unsplittable) = (0, 0, 0, 0);
         for file in files {
             let (each, full) = self.pieces(input, file);
-            (0..full).for_each(|piece| add(&mut splits, Chunk { file, offset: piece * each, length: each }));
+            (0..full).for_each(|piece| {
+                add(
+                    &mut splits,
+                    Chunk {
+                        file,
+                        offset: piece * each,
+                        length: each,
+                    },
+                )
+            });
             let length = input.size(file) - full * each;
-            add(&mut splits, Chunk { file, offset: full * each, length });
+            add(
+                &mut splits,
+                Chunk {
+                    file,
+                    offset: full * each,
+                    length,
+                },
+            );
             match (full, length > each) {
                 (1.., _) => cut += 1,
                 (0, false) => small += 1,
@@ -61,9 +84,18 @@ impl Bounds {
         let pieces = counted(count - small - stretched - unsplittable, "split");
         for (files, fate) in [
             (cut, format!("cut into {pieces}")),
-            (small, "no larger than the split size: one split each".into()),
-            (stretched, "within 1.1 times the split size: one split each".into()),
-            (unsplittable, "larger, but unsplittable: one split each".into()),
+            (
+                small,
+                "no larger than the split size: one split each".into(),
+            ),
+            (
+                stretched,
+                "within 1.1 times the split size: one split each".into(),
+            ),
+            (
+                unsplittable,
+                "larger, but unsplittable: one split each".into(),
+            ),
         ] {
             if files > 0 {
                 splits.explain(format!("{} {fate}", counted(files, "file")));
@@ -74,7 +106,11 @@ impl Bounds {
 
     fn explain(self, input: Input, max_name: &str, splits: &mut Splits) {
         let (smallest, largest) = input.dataset.block_sizes();
-        for block in if smallest == largest { vec![smallest] } else { vec![smallest, largest] } {
+        for block in if smallest == largest {
+            vec![smallest]
+        } else {
+            vec![smallest, largest]
+        } {
             let decider = match self.split_size(block) {
                 size if size == block => "the block size",
                 size if size > block || Some(size) != self.max => "minsize",
@@ -96,14 +132,21 @@ pub(crate) struct Text(Bounds);
 impl Text {
     pub fn new(conf: &Conf) -> Result<Self> {
         let max = conf.optional(Prop::MaxSize)?.map(|max| max.max(0) as u64);
-        Ok(Self(Bounds { min: conf.positive(Prop::MinSize)?.unwrap_or(1), max }))
+        Ok(Self(Bounds {
+            min: conf.positive(Prop::MinSize)?.unwrap_or(1),
+            max,
+        }))
     }
 }
 
 impl InputFormat for Text {
     fn split(&self, input: Input) -> Result<Splits> {
-        self.0.cut(input, input.files(), "maxsize", |splits, chunk| {
-            splits.push([chunk], input.hosts_at(chunk.file, chunk.offset).iter().copied());
-        })
+        self.0
+            .cut(input, input.files(), "maxsize", |splits, chunk| {
+                splits.push(
+                    [chunk],
+                    input.hosts_at(chunk.file, chunk.offset).iter().copied(),
+                );
+            })
     }
 }

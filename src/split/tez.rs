@@ -66,24 +66,48 @@ impl Tez {
     /// How many groups to aim for, and why. Tez computes this in 32-bit floats.
     fn wanted(&self, bytes: u64, weight: u64) -> Result<(u64, String)> {
         if let Some(count) = self.split_count {
-            return Ok((count, format!("{} = {count} decides", Prop::TezSplitCount.name())));
+            return Ok((
+                count,
+                format!("{} = {count} decides", Prop::TezSplitCount.name()),
+            ));
         }
         if self.min <= 0 || self.min > self.max {
-            return Err(Error::refused(format!("Tez refuses min-size {} with max-size {}", self.min, self.max))
-                .remedy(format!("keep {} above 0 and at most {}", Prop::TezMinSize.name(), Prop::TezMaxSize.name())));
+            return Err(Error::refused(format!(
+                "Tez refuses min-size {} with max-size {}",
+                self.min, self.max
+            ))
+            .remedy(format!(
+                "keep {} above 0 and at most {}",
+                Prop::TezMinSize.name(),
+                Prop::TezMaxSize.name()
+            )));
         }
         let (min, max) = (self.min as u64, self.max as u64);
-        let want = ((self.slots() as f32 * self.waves * bytes as f32 / bytes as f32) as u64).clamp(1, i32::MAX as u64);
-        let aim =
-            format!("{} slots x {} waves = {want} groups of {}", self.slots(), self.waves, exactly(weight / want));
+        let want = ((self.slots() as f32 * self.waves * bytes as f32 / bytes as f32) as u64)
+            .clamp(1, i32::MAX as u64);
+        let aim = format!(
+            "{} slots x {} waves = {want} groups of {}",
+            self.slots(),
+            self.waves,
+            exactly(weight / want)
+        );
         let bound = |side, limit: u64| {
             let want = weight / limit + 1;
-            (want, format!("{aim}, {side} {}, which decides: aim for {want}", exactly(limit)))
+            (
+                want,
+                format!(
+                    "{aim}, {side} {}, which decides: aim for {want}",
+                    exactly(limit)
+                ),
+            )
         };
         Ok(match weight / want {
             each if each > max => bound("above max-size", max),
             each if each < min => bound("below min-size", min),
-            _ => (want, format!("{aim}, between min-size {min} and max-size {max}: the waves decide")),
+            _ => (
+                want,
+                format!("{aim}, between min-size {min} and max-size {max}: the waves decide"),
+            ),
         })
     }
 }
@@ -97,11 +121,21 @@ impl InputFormat for Tez {
             slots.saturating_mul(self.waves as u64)
         };
         let cut = Partitions::of(input.dataset).cut(input, self.piece_min, maps)?;
-        let mut pieces = Pieces { input, order: (0..cut.len() as u32).collect(), cut: &cut, hive: self.hive };
+        let mut pieces = Pieces {
+            input,
+            order: (0..cut.len() as u32).collect(),
+            cut: &cut,
+            hive: self.hive,
+        };
         if self.hive >= Release(2, 0) {
             let chunk = |&piece: &u32| cut.all_chunks()[piece as usize];
-            pieces.order.sort_by_cached_key(|piece| Reverse(chunk(piece).length));
-            for alike in pieces.order.chunk_by_mut(|one, other| chunk(one).length == chunk(other).length) {
+            pieces
+                .order
+                .sort_by_cached_key(|piece| Reverse(chunk(piece).length));
+            for alike in pieces
+                .order
+                .chunk_by_mut(|one, other| chunk(one).length == chunk(other).length)
+            {
                 alike.sort_by_key(|piece| (input.path(chunk(piece).file), chunk(piece).offset));
             }
         }
@@ -114,19 +148,31 @@ impl InputFormat for Tez {
             grouped(self.headroom),
             grouped(self.task_memory)
         ));
-        splits.explain(format!("Hive cuts {}: {}", counted(cut.len(), "piece"), cut.steps()[0]));
+        splits.explain(format!(
+            "Hive cuts {}: {}",
+            counted(cut.len(), "piece"),
+            cut.steps()[0]
+        ));
         splits.explain(reason);
         if want >= cut.len() as u64 {
             splits.explain("there are no more pieces than that, so each is a split");
-            pieces
-                .order
-                .iter()
-                .for_each(|&piece| splits.push(pieces.chunks(&[piece]), pieces.hosts(piece).iter().copied()));
+            pieces.order.iter().for_each(|&piece| {
+                splits.push(pieces.chunks(&[piece]), pieces.hosts(piece).iter().copied())
+            });
         } else if self.by_length || self.by_count {
-            self.group(&pieces, Quota { weight: weight / want, count: cut.len() as u64 / want }, &mut splits);
+            self.group(
+                &pieces,
+                Quota {
+                    weight: weight / want,
+                    count: cut.len() as u64 / want,
+                },
+                &mut splits,
+            );
         } else {
-            return Err(Error::refused("Tez refuses to group neither by length nor by count")
-                .remedy(format!("set {}=true", Prop::TezByLength.name())));
+            return Err(
+                Error::refused("Tez refuses to group neither by length nor by count")
+                    .remedy(format!("set {}=true", Prop::TezByLength.name())),
+            );
         }
         Ok(splits)
     }
@@ -136,13 +182,24 @@ impl Tez {
     fn group(&self, pieces: &Pieces, mut quota: Quota, splits: &mut Splits) {
         let topology = pieces.input.topology();
         let mut claimed = vec![false; pieces.order.len()];
-        let node_at = |place: usize| (place < topology.node_count()).then_some(NodeId(place as u32));
-        let by_node = pieces.lists(topology.node_count(), &claimed, |hosts| hosts.iter().map(|host| host.index()));
-        let lists = turns(&by_node, |place| node_at(place).map(|node| topology.host(node)));
-        let few = lists.len() / 10;
-        self.rounds(pieces, lists, (quota, few, true), &mut claimed, |place, group| {
-            splits.push(pieces.chunks(group), node_at(place));
+        let node_at =
+            |place: usize| (place < topology.node_count()).then_some(NodeId(place as u32));
+        let by_node = pieces.lists(topology.node_count(), &claimed, |hosts| {
+            hosts.iter().map(|host| host.index())
         });
+        let lists = turns(&by_node, |place| {
+            node_at(place).map(|node| topology.host(node))
+        });
+        let few = lists.len() / 10;
+        self.rounds(
+            pieces,
+            lists,
+            (quota, few, true),
+            &mut claimed,
+            |place, group| {
+                splits.push(pieces.chunks(group), node_at(place));
+            },
+        );
         let by_nodes = splits.len();
         splits.explain(format!(
             "groups of up to {} on one node: {}",
@@ -152,20 +209,43 @@ impl Tez {
         if !claimed.contains(&false) {
             return;
         }
-        let reduced =
-            |amount: u64| Some((amount as f32 * self.rack_reduction) as u64).filter(|&less| less > 0).unwrap_or(amount);
-        quota = Quota { weight: reduced(quota.weight), count: reduced(quota.count) };
-        let rack_at = |place: usize| (place < topology.rack_count()).then_some(RackId(place as u32));
-        let by_rack =
-            pieces.lists(topology.rack_count(), &claimed, |hosts| topology.racks_of(hosts).map(RackId::index));
-        let lists = turns(&by_rack, |place| rack_at(place).map(|rack| topology.rack_name(rack)));
-        self.rounds(pieces, lists, (quota, few, false), &mut claimed, |place, group| {
-            let hosts: indexmap::IndexSet<_> = group.iter().flat_map(|&piece| pieces.hosts(piece)).copied().collect();
-            splits.push(pieces.chunks(group), hosts);
-            splits.ask_for_rack(rack_at(place));
+        let reduced = |amount: u64| {
+            Some((amount as f32 * self.rack_reduction) as u64)
+                .filter(|&less| less > 0)
+                .unwrap_or(amount)
+        };
+        quota = Quota {
+            weight: reduced(quota.weight),
+            count: reduced(quota.count),
+        };
+        let rack_at =
+            |place: usize| (place < topology.rack_count()).then_some(RackId(place as u32));
+        let by_rack = pieces.lists(topology.rack_count(), &claimed, |hosts| {
+            topology.racks_of(hosts).map(RackId::index)
         });
+        let lists = turns(&by_rack, |place| {
+            rack_at(place).map(|rack| topology.rack_name(rack))
+        });
+        self.rounds(
+            pieces,
+            lists,
+            (quota, few, false),
+            &mut claimed,
+            |place, group| {
+                let hosts: indexmap::IndexSet<_> = group
+                    .iter()
+                    .flat_map(|&piece| pieces.hosts(piece))
+                    .copied()
+                    .collect();
+                splits.push(pieces.chunks(group), hosts);
+                splits.ask_for_rack(rack_at(place));
+            },
+        );
         let made = counted(splits.len() - by_nodes, "split");
-        splits.explain(format!("groups of up to {} in one rack: {made}", exactly(quota.weight)));
+        splits.explain(format!(
+            "groups of up to {} in one rack: {made}",
+            exactly(quota.weight)
+        ));
     }
 
     /// Tries for one group from each list, round after round. Small groups are allowed after a round that made `few`.
@@ -186,8 +266,11 @@ impl Tez {
                 group.clear();
                 for &piece in *list {
                     if !claimed[piece as usize] {
-                        let too_heavy = self.by_length && weight + pieces.weight(piece) > quota.weight;
-                        if !group.is_empty() && (too_heavy || self.by_count && group.len() as u64 >= quota.count) {
+                        let too_heavy =
+                            self.by_length && weight + pieces.weight(piece) > quota.weight;
+                        if !group.is_empty()
+                            && (too_heavy || self.by_count && group.len() as u64 >= quota.count)
+                        {
                             break;
                         }
                         weight += pieces.weight(piece);
@@ -198,7 +281,9 @@ impl Tez {
                 let is_small = (!self.by_length || weight < quota.weight / 2)
                     && (!self.by_count || (group.len() as u64) < quota.count / 2);
                 if !group.is_empty() && (taken < list.len() || allow_small || !is_small) {
-                    group.iter().for_each(|&piece| claimed[piece as usize] = true);
+                    group
+                        .iter()
+                        .for_each(|&piece| claimed[piece as usize] = true);
                     *list = &list[taken..];
                     add(*place, &group);
                     made += 1;
@@ -238,7 +323,10 @@ impl<'a> Pieces<'a> {
     }
 
     fn chunks(&self, group: &[u32]) -> Vec<super::Chunk> {
-        group.iter().map(|&piece| self.cut.all_chunks()[piece as usize]).collect()
+        group
+            .iter()
+            .map(|&piece| self.cut.all_chunks()[piece as usize])
+            .collect()
     }
 
     /// The unclaimed pieces under each of `count` places, and last those with no host.
@@ -260,8 +348,15 @@ impl<'a> Pieces<'a> {
 }
 
 /// The lists that have pieces, in the order of their names.
-fn turns<'a, 'n>(lists: &'a Ragged<u32>, name: impl Fn(usize) -> Option<&'n str>) -> Vec<(usize, &'a [u32])> {
-    let mut turns: Vec<_> = lists.rows().enumerate().filter(|(_, list)| !list.is_empty()).collect();
+fn turns<'a, 'n>(
+    lists: &'a Ragged<u32>,
+    name: impl Fn(usize) -> Option<&'n str>,
+) -> Vec<(usize, &'a [u32])> {
+    let mut turns: Vec<_> = lists
+        .rows()
+        .enumerate()
+        .filter(|(_, list)| !list.is_empty())
+        .collect();
     turns.sort_by_key(|&(place, _)| name(place).unwrap_or(NO_HOST));
     turns
 }

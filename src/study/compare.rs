@@ -33,13 +33,21 @@ pub(crate) struct Entry {
 
 impl Entry {
     fn new(name: &str, scenario: Scenario, properties: Vec<(&'static str, u64)>) -> Self {
-        Self { name: name.to_owned(), scenario, properties, estimate: Err(Error::other("not run yet")), ratio: None }
+        Self {
+            name: name.to_owned(),
+            scenario,
+            properties,
+            estimate: Err(Error::other("not run yet")),
+            ratio: None,
+        }
     }
 
     fn tuned(name: &str, scenario: &Scenario, may_combine: bool) -> Result<Self> {
         match advise(scenario, Goal::default(), may_combine) {
             Ok(tuning) => Ok(Self::new(name, tuning.scenario, tuning.properties)),
-            Err(error) if error.kind() == ErrorKind::Refused => Ok(Self::new(name, scenario.clone(), Vec::new())),
+            Err(error) if error.kind() == ErrorKind::Refused => {
+                Ok(Self::new(name, scenario.clone(), Vec::new()))
+            }
             Err(error) => Err(error),
         }
     }
@@ -62,33 +70,55 @@ impl Compaction {
     pub fn repaid_after(&self, before: &Estimate, after: &Estimate) -> [Option<u64>; 2] {
         let savings = [
             (self.seconds, before.total(), after.total()),
-            (self.container_seconds, before.container_seconds, after.container_seconds),
+            (
+                self.container_seconds,
+                before.container_seconds,
+                after.container_seconds,
+            ),
         ];
-        savings.map(|(cost, before, after)| (after < 0.98 * before).then(|| (cost / (before - after)).ceil() as u64))
+        savings.map(|(cost, before, after)| {
+            (after < 0.98 * before).then(|| (cost / (before - after)).ceil() as u64)
+        })
     }
 }
 
 fn side_by_side(mut entries: Vec<Entry>, runs: Runs) -> Result<Comparison> {
     let scenarios: Vec<_> = entries.iter().map(|entry| entry.scenario.clone()).collect();
     let estimates = estimate_all(&scenarios, runs);
-    if let Some(error) =
-        estimates.iter().filter_map(|estimate| estimate.as_ref().err()).find(|error| error.kind() != ErrorKind::Refused)
+    if let Some(error) = estimates
+        .iter()
+        .filter_map(|estimate| estimate.as_ref().err())
+        .find(|error| error.kind() != ErrorKind::Refused)
     {
         return Err(error.clone());
     }
-    let mut ranked: Vec<_> =
-        estimates.iter().enumerate().filter_map(|(index, estimate)| Some((index, estimate.as_ref().ok()?))).collect();
+    let mut ranked: Vec<_> = estimates
+        .iter()
+        .enumerate()
+        .filter_map(|(index, estimate)| Some((index, estimate.as_ref().ok()?)))
+        .collect();
     let Some(&(baseline, base)) = ranked.first() else {
         return Err(estimates[0].clone().expect_err("all are refused"));
     };
     ranked.sort_by(|one, other| one.1.total().total_cmp(&other.1.total()));
     let (fastest, least) = ranked[0];
     for (entry, estimate) in entries.iter_mut().zip(&estimates) {
-        entry.ratio = estimate.as_ref().ok().map(|estimate| estimate.over(base, &entry.scenario));
+        entry.ratio = estimate
+            .as_ref()
+            .ok()
+            .map(|estimate| estimate.over(base, &entry.scenario));
         entry.estimate = estimate.clone();
     }
-    let lead = ranked.get(1).map(|&(next, estimate)| (next, least.over(estimate, &scenarios[fastest])));
-    Ok(Comparison { entries, baseline, fastest, lead, compaction: None })
+    let lead = ranked
+        .get(1)
+        .map(|&(next, estimate)| (next, least.over(estimate, &scenarios[fastest])));
+    Ok(Comparison {
+        entries,
+        baseline,
+        fastest,
+        lead,
+        compaction: None,
+    })
 }
 
 /// Enough runs for an interval, where all of them would keep the user waiting.
@@ -104,7 +134,9 @@ pub(crate) fn compare(scenarios: &[Scenario]) -> Result<Comparison> {
         earlier => format!("{} ({})", scenarios[index].name(), earlier + 1),
     };
     side_by_side(
-        (0..scenarios.len()).map(|index| Entry::new(&name(index), scenarios[index].clone(), Vec::new())).collect(),
+        (0..scenarios.len())
+            .map(|index| Entry::new(&name(index), scenarios[index].clone(), Vec::new()))
+            .collect(),
         Runs::AsGiven,
     )
 }
@@ -112,19 +144,32 @@ pub(crate) fn compare(scenarios: &[Scenario]) -> Result<Comparison> {
 /// MapReduce, Hive, Tez and Spark on the same files, each tuned.
 pub(crate) fn compare_engines(scenario: &Scenario) -> Result<Comparison> {
     let own = scenario.format();
-    let mapreduce = if own.engine() == Engine::MapReduce && own != Format::Hive { own } else { Format::Text };
+    let mapreduce = if own.engine() == Engine::MapReduce && own != Format::Hive {
+        own
+    } else {
+        Format::Text
+    };
     // Only MapReduce's reduces are modelled, so every engine is timed on its scan.
     let scan = scenario.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
-    let engines = [("mapreduce", mapreduce), ("hive", Format::Hive), ("tez", Format::Tez), ("spark", Format::Spark)];
-    let entries = engines.into_iter().map(|(name, format)| Entry::tuned(name, &scan.with_format(format)?, true));
+    let engines = [
+        ("mapreduce", mapreduce),
+        ("hive", Format::Hive),
+        ("tez", Format::Tez),
+        ("spark", Format::Spark),
+    ];
+    let entries = engines
+        .into_iter()
+        .map(|(name, format)| Entry::tuned(name, &scan.with_format(format)?, true));
     side_by_side(entries.collect::<Result<_>>()?, TUNED_RUNS)
 }
 
 /// Leave the files, combine them as they are read, or compact them once.
 pub(crate) fn compare_strategies(scenario: &Scenario) -> Result<Comparison> {
     if scenario.format() == Format::NLine {
-        return Err(Error::input("`nline` counts lines, so neither combining nor compacting applies")
-            .remedy("use `splitsim tune`"));
+        return Err(Error::input(
+            "`nline` counts lines, so neither combining nor compacting applies",
+        )
+        .remedy("use `splitsim tune`"));
     }
     let combining = match combined(scenario)? {
         Some(combining) => combining,
@@ -132,7 +177,11 @@ pub(crate) fn compare_strategies(scenario: &Scenario) -> Result<Comparison> {
         None => scenario.with_format(Format::Combine)?,
     };
     // Under `combine` already, leaving the files alone means a task for each.
-    let leave = if scenario.format() == Format::Combine { plain(scenario)? } else { scenario.clone() };
+    let leave = if scenario.format() == Format::Combine {
+        plain(scenario)?
+    } else {
+        scenario.clone()
+    };
     let (file_size, compacted) = best_compaction(&leave)?;
     let entries = vec![
         Entry::new("leave", leave, Vec::new()),
@@ -146,15 +195,22 @@ pub(crate) fn compare_strategies(scenario: &Scenario) -> Result<Comparison> {
 
 fn plain(scenario: &Scenario) -> Result<Scenario> {
     let combining = [Prop::MaxSize, Prop::MinSizePerNode, Prop::MinSizePerRack];
-    scenario.with_format(Format::Text)?.edited(|draft| draft.conf.retain(|prop| !combining.contains(&prop)))
+    scenario
+        .with_format(Format::Text)?
+        .edited(|draft| draft.conf.retain(|prop| !combining.contains(&prop)))
 }
 
 /// The same bytes in files of `size`, in the codec of most of them.
 fn compacted(scenario: &Scenario, size: u64) -> Result<Scenario> {
     let (dataset, total) = (&scenario.dataset, scenario.dataset.total().0);
     let mut by_codec = indexmap::IndexMap::<_, u64>::new();
-    dataset.files().for_each(|file| *by_codec.entry(dataset.kind(file).codec).or_default() += dataset.size(file));
-    let codec = by_codec.into_iter().max_by_key(|&(_, bytes)| bytes).and_then(|(codec, _)| codec);
+    dataset.files().for_each(|file| {
+        *by_codec.entry(dataset.kind(file).codec).or_default() += dataset.size(file)
+    });
+    let codec = by_codec
+        .into_iter()
+        .max_by_key(|&(_, bytes)| bytes)
+        .and_then(|(codec, _)| codec);
     let count = total.div_ceil(size).max(1);
     let group = Group {
         path: Some("/compacted".into()),
@@ -169,25 +225,48 @@ fn compacted(scenario: &Scenario, size: u64) -> Result<Scenario> {
 
 /// The largest file size that is about as fast as any.
 fn best_compaction(scenario: &Scenario) -> Result<(Bytes, Scenario)> {
-    let (block, total) = (scenario.dataset.block_sizes().1, scenario.dataset.total().0.max(1));
+    let (block, total) = (
+        scenario.dataset.block_sizes().1,
+        scenario.dataset.total().0.max(1),
+    );
     let mut sizes: Vec<_> = (0..6)
-        .map(|doublings| (block.saturating_mul(1 << doublings) / 4).clamp(total / 1_000_000 + 1, total))
+        .map(|doublings| {
+            (block.saturating_mul(1 << doublings) / 4).clamp(total / 1_000_000 + 1, total)
+        })
         .collect();
     sizes.dedup();
-    let scenarios = sizes.iter().map(|&size| compacted(scenario, size)).collect::<Result<Vec<_>>>()?;
+    let scenarios = sizes
+        .iter()
+        .map(|&size| compacted(scenario, size))
+        .collect::<Result<Vec<_>>>()?;
     let estimates = estimate_all(&scenarios, Runs::within(200_000));
-    let totals: Vec<_> = estimates.iter().map(|estimate| estimate.as_ref().map_or(f64::MAX, Estimate::total)).collect();
+    let totals: Vec<_> = estimates
+        .iter()
+        .map(|estimate| estimate.as_ref().map_or(f64::MAX, Estimate::total))
+        .collect();
     let least = totals.iter().copied().fold(f64::MAX, f64::min);
-    let index = totals.iter().rposition(|&total| total / 1.02 <= least).unwrap_or(0);
+    let index = totals
+        .iter()
+        .rposition(|&total| total / 1.02 <= least)
+        .unwrap_or(0);
     Ok((Bytes(sizes[index]), scenarios[index].clone()))
 }
 
 /// A combining job that reads everything once, with a task for each new file, and then the writing of every replica.
 fn cost_of_compacting(scenario: &Scenario, file_size: Bytes) -> Result<Compaction> {
-    let merging = if scenario.merges_files() { scenario.clone() } else { scenario.with_format(Format::Combine)? };
+    let merging = if scenario.merges_files() {
+        scenario.clone()
+    } else {
+        scenario.with_format(Format::Combine)?
+    };
     let merging = merging.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
-    let reading = estimate(&merging.with_split_size(file_size.0)?, Runs::within(200_000)).or_else(|_| {
-        search(&merging, Goal::default(), Effort::Quick).map(|curve| best(&curve, Goal::default()).estimate.clone())
+    let reading = estimate(
+        &merging.with_split_size(file_size.0)?,
+        Runs::within(200_000),
+    )
+    .or_else(|_| {
+        search(&merging, Goal::default(), Effort::Quick)
+            .map(|curve| best(&curve, Goal::default()).estimate.clone())
     })?;
     let (cluster, dataset) = (&scenario.cluster, &scenario.dataset);
     let writers = reading.splits.min(reading.slots as f64).max(1.0);

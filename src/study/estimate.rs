@@ -60,7 +60,11 @@ pub(super) struct Common {
 
 impl Estimate {
     pub(super) fn of(scenario: &Scenario, common: &Common, runs: &[Run]) -> Result<Self> {
-        let finished: Vec<_> = runs.iter().map(|run| &run.outcome).filter(|outcome| !outcome.failed).collect();
+        let finished: Vec<_> = runs
+            .iter()
+            .map(|run| &run.outcome)
+            .filter(|outcome| !outcome.failed)
+            .collect();
         if finished.is_empty() {
             return Err(Error::refused(format!(
                 "the job failed in all {} runs: a task used up its attempts",
@@ -68,14 +72,24 @@ impl Estimate {
             ))
             .remedy("lower `job.failure_rate`, or allow more attempts"));
         }
-        let mean = |figure: &dyn Fn(&Outcome) -> f64| finished.iter().map(|outcome| figure(outcome)).mean();
+        let mean = |figure: &dyn Fn(&Outcome) -> f64| {
+            finished.iter().map(|outcome| figure(outcome)).mean()
+        };
         let times: Vec<_> = finished.iter().map(|outcome| outcome.job.secs()).collect();
         let breakdowns: Vec<_> = finished.iter().map(|outcome| outcome.breakdown).collect();
         let breakdown = Breakdown::across(&breakdowns, |parts| parts.mean());
-        let (splits, map_seconds) = (runs.iter().map(|run| run.splits as f64).mean(), mean(&|run| run.map_seconds));
+        let (splits, map_seconds) = (
+            runs.iter().map(|run| run.splits as f64).mean(),
+            mean(&|run| run.map_seconds),
+        );
 
-        let in_maps = 1.0 - (breakdown.master + breakdown.after_maps) / times.iter().mean().max(1e-9);
-        let amounts = [splits, common.chunks as f64, scenario.dataset.uncompressed() / 1e6];
+        let in_maps =
+            1.0 - (breakdown.master + breakdown.after_maps) / times.iter().mean().max(1e-9);
+        let amounts = [
+            splits,
+            common.chunks as f64,
+            scenario.dataset.uncompressed() / 1e6,
+        ];
         let gradient = amounts.map(|amount| amount / map_seconds.max(1e-9) * in_maps);
         Ok(Self {
             splits,
@@ -96,7 +110,10 @@ impl Estimate {
             slots: common.slots,
             uber: common.uber,
             same_as: None,
-            totals: times.iter().map(|time| time + common.planning.secs()).collect(),
+            totals: times
+                .iter()
+                .map(|time| time + common.planning.secs())
+                .collect(),
             gradient,
         })
     }
@@ -114,25 +131,47 @@ impl Estimate {
     /// This total time over that of `other`. What a calibration gets wrong in both alike cancels out.
     pub(crate) fn over(&self, other: &Self, scenario: &Scenario) -> Interval {
         let difference = std::array::from_fn(|cost| self.gradient[cost] - other.gradient[cost]);
-        let error = if difference == [0.0; 3] { 0.0 } else { calibration_error(scenario, difference) };
+        let error = if difference == [0.0; 3] {
+            0.0
+        } else {
+            calibration_error(scenario, difference)
+        };
         Interval::of_ratio(&self.totals, &other.totals, error)
     }
 
     /// The largest part of the time, planning included, by its name in [`Breakdown::parts`].
     pub(crate) fn bottleneck(&self) -> (&'static str, f64) {
-        self.parts().into_iter().fold(("", f64::MIN), |most, part| if part.1 > most.1 { part } else { most })
+        self.parts().into_iter().fold(
+            ("", f64::MIN),
+            |most, part| if part.1 > most.1 { part } else { most },
+        )
     }
 
     pub(crate) fn parts(&self) -> Vec<(&'static str, f64)> {
-        [("planning", self.planning)].into_iter().chain(self.breakdown.parts()).collect()
+        [("planning", self.planning)]
+            .into_iter()
+            .chain(self.breakdown.parts())
+            .collect()
     }
 }
 
 /// The relative standard error that the scenario's calibration leaves in a figure with this gradient.
 fn calibration_error(scenario: &Scenario, gradient: [f64; 3]) -> f64 {
-    scenario.spec().calibration.as_ref().map_or(0.0, |calibration| {
-        let term =
-            |index: usize| gradient[index / 3] * calibration.covariance[index / 3][index % 3] * gradient[index % 3];
-        (0..9).map(term).sum::<f64>().max(0.0).sqrt().hypot(calibration.replay_error.0)
-    })
+    scenario
+        .spec()
+        .calibration
+        .as_ref()
+        .map_or(0.0, |calibration| {
+            let term = |index: usize| {
+                gradient[index / 3]
+                    * calibration.covariance[index / 3][index % 3]
+                    * gradient[index % 3]
+            };
+            (0..9)
+                .map(term)
+                .sum::<f64>()
+                .max(0.0)
+                .sqrt()
+                .hypot(calibration.replay_error.0)
+        })
 }

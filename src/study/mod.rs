@@ -19,7 +19,9 @@ mod tune;
 mod world;
 
 pub(crate) use calibrate::{Calibrated, Observed, calibrate, scale_to_observed};
-pub(crate) use compare::{Compaction, Comparison, Entry, compare, compare_engines, compare_strategies};
+pub(crate) use compare::{
+    Compaction, Comparison, Entry, compare, compare_engines, compare_strategies,
+};
 pub(crate) use diagnose::{Finding, diagnose, diagnose_sweep};
 pub use estimate::Estimate;
 pub(crate) use plan::{Plan, Sizing, plan};

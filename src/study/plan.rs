@@ -51,9 +51,17 @@ struct Planner {
 
 pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
     let floor = nodes_to_hold(scenario);
-    let start = scenario.cluster.workers().clamp(floor, MOST_NODES.max(floor));
+    let start = scenario
+        .cluster
+        .workers()
+        .clamp(floor, MOST_NODES.max(floor));
     let base = best_format(&resized(scenario, start)?, scenario)?;
-    let mut planner = Planner { base, effort: Effort::Quick, sizings: Vec::new(), refusal: None };
+    let mut planner = Planner {
+        base,
+        effort: Effort::Quick,
+        sizings: Vec::new(),
+        refusal: None,
+    };
     let (mut missing, mut meeting) = (floor - 1, None);
     let (mut nodes, mut stalls, mut least) = (start, 0, f64::MAX);
     loop {
@@ -70,13 +78,18 @@ pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
             Some(meeting) if meeting - missing <= (meeting / 50).max(1) => break,
             Some(meeting) => planner.guess(deadline.secs(), missing, meeting),
             None if stalls == 2 || nodes >= MOST_NODES => break,
-            None => ((nodes as f64 * (bound / deadline.secs()).clamp(2.0, 4.0)) as usize).min(MOST_NODES),
+            None => ((nodes as f64 * (bound / deadline.secs()).clamp(2.0, 4.0)) as usize)
+                .min(MOST_NODES),
         };
     }
     // A closer search may bring a size that just missed within the deadline.
     planner.effort = Effort::Thorough;
-    while let Some(fewer) = meeting.map(|nodes| nodes - (nodes / 16).max(1)).filter(|&nodes| nodes >= floor) {
-        let is_far = |sizing: &Sizing| sizing.nodes >= fewer && sizing.bound > 1.12 * deadline.secs();
+    while let Some(fewer) = meeting
+        .map(|nodes| nodes - (nodes / 16).max(1))
+        .filter(|&nodes| nodes >= floor)
+    {
+        let is_far =
+            |sizing: &Sizing| sizing.nodes >= fewer && sizing.bound > 1.12 * deadline.secs();
         if planner.sizings.iter().any(is_far) || planner.bound_at(fewer)? > deadline.secs() {
             break;
         }
@@ -84,16 +97,33 @@ pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
     }
     planner.effort = Effort::Quick;
     // Points on either side show what more or fewer nodes would do.
-    for nodes in meeting.into_iter().flat_map(|nodes| [(nodes / 2).max(floor), nodes * 9 / 10, nodes * 2]) {
-        if nodes >= floor && planner.sizings.iter().all(|sizing| sizing.nodes.abs_diff(nodes) > nodes / 12) {
+    for nodes in meeting
+        .into_iter()
+        .flat_map(|nodes| [(nodes / 2).max(floor), nodes * 9 / 10, nodes * 2])
+    {
+        if nodes >= floor
+            && planner
+                .sizings
+                .iter()
+                .all(|sizing| sizing.nodes.abs_diff(nodes) > nodes / 12)
+        {
             planner.bound_at(nodes)?;
         }
     }
-    let Planner { mut sizings, refusal, .. } = planner;
+    let Planner {
+        mut sizings,
+        refusal,
+        ..
+    } = planner;
     sizings.sort_by_key(|sizing| sizing.nodes);
-    let fastest = (0..sizings.len()).min_by(|&one, &other| sizings[one].bound.total_cmp(&sizings[other].bound));
-    let met = sizings.iter().position(|sizing| sizing.bound <= deadline.secs());
-    let chosen = met.or(fastest).ok_or_else(|| refusal.expect("every size was refused for some reason"))?;
+    let fastest = (0..sizings.len())
+        .min_by(|&one, &other| sizings[one].bound.total_cmp(&sizings[other].bound));
+    let met = sizings
+        .iter()
+        .position(|sizing| sizing.bound <= deadline.secs());
+    let chosen = met
+        .or(fastest)
+        .ok_or_else(|| refusal.expect("every size was refused for some reason"))?;
     let tuned = &sizings[chosen].tuned;
     Ok(Plan {
         deadline,
@@ -112,33 +142,54 @@ fn nodes_to_hold(scenario: &Scenario) -> usize {
     if dataset.storage != Storage::Hdfs {
         return 1;
     }
-    let stored: f64 =
-        dataset.files().map(|file| dataset.size(file) as f64 * f64::from(dataset.kind(file).replication)).sum();
-    let apart = dataset.kinds().iter().map(|kind| usize::from(kind.replication)).max().unwrap_or(1);
-    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize).clamp(apart, Topology::MAX_NODES)
+    let stored: f64 = dataset
+        .files()
+        .map(|file| dataset.size(file) as f64 * f64::from(dataset.kind(file).replication))
+        .sum();
+    let apart = dataset
+        .kinds()
+        .iter()
+        .map(|kind| usize::from(kind.replication))
+        .max()
+        .unwrap_or(1);
+    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize)
+        .clamp(apart, Topology::MAX_NODES)
 }
 
 /// A cluster of `nodes` like today's: racks as full, the same mix of kinds, and the blocks placed afresh.
 fn resized(scenario: &Scenario, nodes: usize) -> Result<Scenario> {
     let today = scenario.cluster.workers().max(1);
     let racks = scenario.cluster.topology.rack_count();
-    let in_a_rack = if racks > 1 { today.div_ceil(racks) } else { today.max(20) };
+    let in_a_rack = if racks > 1 {
+        today.div_ceil(racks)
+    } else {
+        today.max(20)
+    };
     scenario.edited(|draft| {
         let cluster = &mut draft.spec.cluster;
-        (cluster.nodes, cluster.racks, cluster.keep_locations) =
-            (Some(Count(nodes)), Some(Count(nodes.div_ceil(in_a_rack))), Some(false));
-        cluster.kinds.iter_mut().for_each(|kind| kind.count.0 = (kind.count.0 * nodes + today / 2) / today);
+        (cluster.nodes, cluster.racks, cluster.keep_locations) = (
+            Some(Count(nodes)),
+            Some(Count(nodes.div_ceil(in_a_rack))),
+            Some(false),
+        );
+        cluster
+            .kinds
+            .iter_mut()
+            .for_each(|kind| kind.count.0 = (kind.count.0 * nodes + today / 2) / today);
     })
 }
 
 /// `scenario`, under `combine` if at the size of `sized` that is worth the change.
 fn best_format(sized: &Scenario, scenario: &Scenario) -> Result<Scenario> {
     let goal = Goal::default();
-    let Some(Ok(combining)) = combined(sized)?.map(|base| search(&base, goal, Effort::Quick)) else {
+    let Some(Ok(combining)) = combined(sized)?.map(|base| search(&base, goal, Effort::Quick))
+    else {
         return Ok(scenario.clone());
     };
     let is_worth = is_worth_coding(&combining, &search(sized, goal, Effort::Quick), goal);
-    Ok(combined(scenario)?.filter(|_| is_worth).unwrap_or_else(|| scenario.clone()))
+    Ok(combined(scenario)?
+        .filter(|_| is_worth)
+        .unwrap_or_else(|| scenario.clone()))
 }
 
 impl Planner {
@@ -159,9 +210,24 @@ impl Planner {
         let (base, goal) = (resized(&self.base, nodes)?, Goal::default());
         let sized = |size: u64, times| -> Result<Sizing> {
             let scenario = base.with_split_size(size)?;
-            let estimate = estimate(&scenario, Runs::Within { tasks: 800_000, times })?;
+            let estimate = estimate(
+                &scenario,
+                Runs::Within {
+                    tasks: 800_000,
+                    times,
+                },
+            )?;
             let properties = base.properties_for(size);
-            Ok(Sizing { nodes, bound: bound_of(&estimate), tuned: Candidate { size, scenario, estimate }, properties })
+            Ok(Sizing {
+                nodes,
+                bound: bound_of(&estimate),
+                tuned: Candidate {
+                    size,
+                    scenario,
+                    estimate,
+                },
+                properties,
+            })
         };
         let mut curve = search(&base, goal, self.effort)?;
         let fastest = sized(best(&curve, goal).size, 3)?;
@@ -172,9 +238,16 @@ impl Planner {
         let size = fastest.tuned.size;
         curve.retain(|other| other.size != size && other.estimate.runs >= 5);
         curve.sort_by(|one, other| bound_of(&one.estimate).total_cmp(&bound_of(&other.estimate)));
-        let rivals = curve.iter().take(2).map(|rival| rival.size).chain([tidy(size as f64 * 1.04)]);
-        let shorter = |one: Sizing, other: Sizing| if other.bound < one.bound { other } else { one };
-        Ok(rivals.filter_map(|size| sized(size, 10).ok()).fold(sized(size, 10)?, shorter))
+        let rivals = curve
+            .iter()
+            .take(2)
+            .map(|rival| rival.size)
+            .chain([tidy(size as f64 * 1.04)]);
+        let shorter =
+            |one: Sizing, other: Sizing| if other.bound < one.bound { other } else { one };
+        Ok(rivals
+            .filter_map(|size| sized(size, 10).ok())
+            .fold(sized(size, 10)?, shorter))
     }
 
     /// A size strictly between one that misses and one that meets. Time falls about as 1 / nodes.
@@ -186,13 +259,24 @@ impl Planner {
                 .map(|sizing| sizing.bound)
                 .filter(|bound| bound.is_finite())
         };
-        let (low, high, met) = (missing as f64, meeting as f64, bound(meeting).unwrap_or(deadline));
+        let (low, high, met) = (
+            missing as f64,
+            meeting as f64,
+            bound(meeting).unwrap_or(deadline),
+        );
         let estimate = match bound(missing) {
-            Some(missed) => (high.recip() + (low.recip() - high.recip()) * (deadline - met) / (missed - met)).recip(),
+            Some(missed) => (high.recip()
+                + (low.recip() - high.recip()) * (deadline - met) / (missed - met))
+                .recip(),
             None => high * (met / deadline).min(0.7),
         };
-        let margin = if bound(missing).is_some() { (high - low) / 5.0 } else { 0.0 };
-        (estimate.clamp(low + margin, high - margin).round() as usize).clamp(missing + 1, meeting - 1)
+        let margin = if bound(missing).is_some() {
+            (high - low) / 5.0
+        } else {
+            0.0
+        };
+        (estimate.clamp(low + margin, high - margin).round() as usize)
+            .clamp(missing + 1, meeting - 1)
     }
 }
 
@@ -200,22 +284,41 @@ impl Planner {
 /// estimates, each raised by its standard error: one from the runs' ranks, and one from their spread.
 fn bound_of(estimate: &Estimate) -> f64 {
     let (totals, count) = (&estimate.totals, estimate.totals.len() as f64);
-    let spread = if totals.len() > 1 { totals.iter().std_dev() } else { 0.0 };
-    let by_rank = quantile(totals.iter().copied(), (0.95 + (0.95 * 0.05 / count).sqrt()).min(1.0)).unwrap_or(0.0);
+    let spread = if totals.len() > 1 {
+        totals.iter().std_dev()
+    } else {
+        0.0
+    };
+    let by_rank = quantile(
+        totals.iter().copied(),
+        (0.95 + (0.95 * 0.05 / count).sqrt()).min(1.0),
+    )
+    .unwrap_or(0.0);
     let by_spread = totals.iter().mean() + spread * (1.645 + 1.5 / count.sqrt());
-    if estimate.failed_runs * 20 > estimate.runs { f64::INFINITY } else { by_rank.max(by_spread) }
+    if estimate.failed_runs * 20 > estimate.runs {
+        f64::INFINITY
+    } else {
+        by_rank.max(by_spread)
+    }
 }
 
 /// What more nodes cannot shorten.
 fn obstacle(fastest: &Sizing) -> String {
-    let Candidate { scenario, estimate, .. } = &fastest.tuned;
+    let Candidate {
+        scenario, estimate, ..
+    } = &fastest.tuned;
     let (dataset, seconds) = (&scenario.dataset, |seconds: f64| Span::from_secs(seconds));
-    let work = |file| dataset.size(file) as f64 * dataset.kind(file).compression / scenario.costs().rate.0;
+    let work =
+        |file| dataset.size(file) as f64 * dataset.kind(file).compression / scenario.costs().rate.0;
     let longest = dataset
         .files()
         .filter(|&file| !dataset.kind(file).is_splittable())
         .max_by(|&one, &other| work(one).total_cmp(&work(other)));
-    let Estimate { breakdown, planning, .. } = *estimate;
+    let Estimate {
+        breakdown,
+        planning,
+        ..
+    } = *estimate;
     match longest.filter(|&file| work(file) > 0.4 * estimate.total()) {
         _ if fastest.bound.is_infinite() => "the job fails in more than one run in twenty".into(),
         Some(file) => format!(
@@ -229,13 +332,21 @@ fn obstacle(fastest: &Sizing) -> String {
             seconds(breakdown.after_maps)
         ),
         None if planning > 0.4 * estimate.total() => {
-            format!("the client needs {} to list and plan {}", seconds(planning), counted(dataset.len(), "file"))
+            format!(
+                "the client needs {} to list and plan {}",
+                seconds(planning),
+                counted(dataset.len(), "file")
+            )
         }
         None if estimate.slots * 2 < fastest.nodes as u64 => {
-            format!("the job's own limits let only {} run at once", counted(estimate.slots as usize, "task"))
+            format!(
+                "the job's own limits let only {} run at once",
+                counted(estimate.slots as usize, "task")
+            )
         }
         None => {
-            let fixed = seconds(planning + breakdown.master + breakdown.waiting + breakdown.startup);
+            let fixed =
+                seconds(planning + breakdown.master + breakdown.waiting + breakdown.startup);
             format!(
                 "planning, the ApplicationMaster, heartbeats and task start-up take {fixed} on any cluster, and the slowest task comes on top"
             )
@@ -247,17 +358,35 @@ fn obstacle(fastest: &Sizing) -> String {
 fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f64>)> {
     let (planned, engine) = (&tuned.scenario, tuned.scenario.format().engine());
     let total = planned.cluster.total();
-    let memory =
-        Allotment::new(&planned.cluster, planned.conf(), engine, Resources::NONE, Resources { memory: 1, cores: 0 })?
-            .memory();
+    let memory = Allotment::new(
+        &planned.cluster,
+        planned.conf(),
+        engine,
+        Resources::NONE,
+        Resources {
+            memory: 1,
+            cores: 0,
+        },
+    )?
+    .memory();
     let cores = (u128::from(total.cores) * u128::from(memory)).div_ceil(total.memory.max(1).into());
-    let needed = Resources { memory, cores: cores as u64 };
-    if !today.knows_cluster_size() || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory {
+    let needed = Resources {
+        memory,
+        cores: cores as u64,
+    };
+    if !today.knows_cluster_size()
+        || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory
+    {
         return Ok((needed, None));
     }
     let queued = today.with_format(planned.format())?.try_edited(|draft| {
         draft.conf = planned.conf().clone();
         limit_queue(&mut draft.conf, Some(needed))
     })?;
-    Ok((needed, estimate(&queued, Runs::within(400_000)).ok().map(|estimate| estimate.planning + estimate.job_p95)))
+    Ok((
+        needed,
+        estimate(&queued, Runs::within(400_000))
+            .ok()
+            .map(|estimate| estimate.planning + estimate.job_p95),
+    ))
 }

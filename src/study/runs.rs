@@ -38,7 +38,9 @@ impl Runs {
     pub fn count(self, scenario: &Scenario, first: &Outcome) -> usize {
         match self {
             Self::AsGiven => scenario.runs(),
-            Self::Within { tasks, times } => (tasks / first.effort.max(1)).clamp(1, scenario.runs() * times),
+            Self::Within { tasks, times } => {
+                (tasks / first.effort.max(1)).clamp(1, scenario.runs() * times)
+            }
         }
     }
 }
@@ -54,13 +56,23 @@ pub fn simulate(scenario: &Scenario) -> Result<Estimate> {
 /// The same, given the [`first_splits`], which its caller needs too.
 pub(crate) fn simulate_from(first: &Splitting) -> Result<Estimate> {
     first.scenario.progress.add(1, 0);
-    estimate_world(&[first.scenario], Runs::AsGiven, &first.placement, Some(&first.splits)).swap_remove(0)
+    estimate_world(
+        &[first.scenario],
+        Runs::AsGiven,
+        &first.placement,
+        Some(&first.splits),
+    )
+    .swap_remove(0)
 }
 
 /// The splits of the first run.
 pub(crate) fn first_splits(scenario: &Scenario) -> Result<Splitting<'_>> {
     let placement = scenario.placement(0);
-    Ok(Splitting { splits: scenario.split(&placement)?, scenario, placement })
+    Ok(Splitting {
+        splits: scenario.split(&placement)?,
+        scenario,
+        placement,
+    })
 }
 
 pub(super) fn estimate(scenario: &Scenario, runs: Runs) -> Result<Estimate> {
@@ -69,17 +81,44 @@ pub(super) fn estimate(scenario: &Scenario, runs: Runs) -> Result<Estimate> {
 
 /// The attempts of the first run, given its [`first_splits`].
 pub(crate) fn sample_attempts(first: &Splitting) -> Result<Vec<AttemptRecord>> {
-    let Splitting { scenario, placement, splits } = first;
+    let Splitting {
+        scenario,
+        placement,
+        splits,
+    } = first;
     let (job, _) = prepare(scenario, placement, splits)?;
-    Ok(job.run(&scenario.cluster, Input::of(placement), splits, scenario.seed_of_run(0), true)?.attempts)
+    Ok(job
+        .run(
+            &scenario.cluster,
+            Input::of(placement),
+            splits,
+            scenario.seed_of_run(0),
+            true,
+        )?
+        .attempts)
 }
 
 /// Applies every limit that stops a job before its first task.
-pub(super) fn prepare(scenario: &Scenario, placement: &Placement, splits: &Splits) -> Result<(Job, Common)> {
-    let (conf, engine, chunks) = (scenario.conf(), scenario.format().engine(), splits.all_chunks().len());
+pub(super) fn prepare(
+    scenario: &Scenario,
+    placement: &Placement,
+    splits: &Splits,
+) -> Result<(Job, Common)> {
+    let (conf, engine, chunks) = (
+        scenario.conf(),
+        scenario.format().engine(),
+        splits.all_chunks().len(),
+    );
     if engine == Engine::MapReduce {
-        let metadata = Metadata::of(Input::of(placement), splits, conf, scenario.has_named_hosts())?;
-        if let Some(Metadata { least, limit, .. }) = metadata.filter(|metadata| metadata.least > metadata.limit) {
+        let metadata = Metadata::of(
+            Input::of(placement),
+            splits,
+            conf,
+            scenario.has_named_hosts(),
+        )?;
+        if let Some(Metadata { least, limit, .. }) =
+            metadata.filter(|metadata| metadata.least > metadata.limit)
+        {
             let (count, size) = (grouped(splits.len() as u64), grouped(least));
             return Err(Error::refused(format!(
                 "the ApplicationMaster would fail the job: {count} splits need at least {size} bytes of metadata, over the limit of {}",
@@ -88,11 +127,33 @@ pub(super) fn prepare(scenario: &Scenario, placement: &Placement, splits: &Split
             .remedy("make fewer splits, with `--format combine` or larger ones; or set mapreduce.job.split.metainfo.maxsize=-1"));
         }
     }
-    let planning = planning_time(&scenario.dataset, chunks, scenario.format(), &scenario.cluster, conf)?;
+    let planning = planning_time(
+        &scenario.dataset,
+        chunks,
+        scenario.format(),
+        &scenario.cluster,
+        conf,
+    )?;
     check_clock(Instant::START + planning)?;
-    let (in_client, in_master) = if engine == Engine::Tez { (Span::ZERO, planning) } else { (planning, Span::ZERO) };
-    let job = Job::new(conf, engine, scenario.costs(), &scenario.cluster, splits, in_master)?;
-    let common = Common { planning: in_client, slots: job.slots, uber: job.is_uber(), chunks };
+    let (in_client, in_master) = if engine == Engine::Tez {
+        (Span::ZERO, planning)
+    } else {
+        (planning, Span::ZERO)
+    };
+    let job = Job::new(
+        conf,
+        engine,
+        scenario.costs(),
+        &scenario.cluster,
+        splits,
+        in_master,
+    )?;
+    let common = Common {
+        planning: in_client,
+        slots: job.slots,
+        uber: job.is_uber(),
+        chunks,
+    };
     Ok((job, common))
 }
 
@@ -100,13 +161,23 @@ pub(super) fn prepare(scenario: &Scenario, placement: &Placement, splits: &Split
 pub(super) fn estimate_all(scenarios: &[Scenario], runs: Runs) -> Vec<Result<Estimate>> {
     let total: usize = scenarios.iter().map(Scenario::runs).sum();
     if total > MAX_RUNS && matches!(runs, Runs::AsGiven) {
-        let message = format!("that is {} runs, past the limit of {}", grouped(total as u64), grouped(MAX_RUNS as u64));
-        return vec![Err(Error::refused(message).remedy("lower `runs`, or sweep fewer settings")); scenarios.len()];
+        let message = format!(
+            "that is {} runs, past the limit of {}",
+            grouped(total as u64),
+            grouped(MAX_RUNS as u64)
+        );
+        return vec![
+            Err(Error::refused(message).remedy("lower `runs`, or sweep fewer settings"));
+            scenarios.len()
+        ];
     }
     let mut worlds: Vec<Vec<usize>> = Vec::new();
     for (index, scenario) in scenarios.iter().enumerate() {
         scenario.progress.add(1, 0);
-        match worlds.iter_mut().rfind(|world| share_placements(&scenarios[world[0]], scenario)) {
+        match worlds
+            .iter_mut()
+            .rfind(|world| share_placements(&scenarios[world[0]], scenario))
+        {
             Some(world) => world.push(index),
             None => worlds.push(vec![index]),
         }
@@ -114,18 +185,28 @@ pub(super) fn estimate_all(scenarios: &[Scenario], runs: Runs) -> Vec<Result<Est
     let estimates = worlds.par_iter().flat_map_iter(|world| {
         let members: Vec<_> = world.iter().map(|&index| &scenarios[index]).collect();
         let estimates = estimate_world(&members, runs, &members[0].placement(0), None);
-        let renumbered =
-            |estimate: Estimate| Estimate { same_as: estimate.same_as.map(|twin| world[twin]), ..estimate };
-        world.iter().copied().zip(estimates.into_iter().map(move |estimate| estimate.map(renumbered)))
+        let renumbered = |estimate: Estimate| Estimate {
+            same_as: estimate.same_as.map(|twin| world[twin]),
+            ..estimate
+        };
+        world.iter().copied().zip(
+            estimates
+                .into_iter()
+                .map(move |estimate| estimate.map(renumbered)),
+        )
     });
     let mut estimates: Vec<_> = estimates.collect();
     estimates.sort_by_key(|&(index, _)| index);
-    estimates.into_iter().map(|(_, estimate)| estimate).collect()
+    estimates
+        .into_iter()
+        .map(|(_, estimate)| estimate)
+        .collect()
 }
 
 fn share_placements(one: &Scenario, other: &Scenario) -> bool {
     Arc::ptr_eq(&one.dataset, &other.dataset)
         && one.seed() == other.seed()
         && one.cluster.holds_listed_blocks == other.cluster.holds_listed_blocks
-        && (Arc::ptr_eq(&one.cluster, &other.cluster) || one.cluster.topology == other.cluster.topology)
+        && (Arc::ptr_eq(&one.cluster, &other.cluster)
+            || one.cluster.topology == other.cluster.topology)
 }

@@ -27,10 +27,16 @@ impl Sensitivity {
 
 /// The scenario with its fixed costs so many times longer, and its processing too.
 pub(super) fn with_costs(scenario: &Scenario, fixed: f64, processing: f64) -> Result<Scenario> {
-    let (costs, longer) = (scenario.costs(), |span: Span| Some(Span::from_secs(span.secs() * fixed)));
+    let (costs, longer) = (scenario.costs(), |span: Span| {
+        Some(Span::from_secs(span.secs() * fixed))
+    });
     scenario.edited(|draft| {
         let job = &mut draft.spec.job;
-        (job.am_startup, job.startup, job.open) = (longer(costs.am_startup), longer(costs.startup), longer(costs.open));
+        (job.am_startup, job.startup, job.open) = (
+            longer(costs.am_startup),
+            longer(costs.startup),
+            longer(costs.open),
+        );
         job.rate = Some(Rate((costs.rate.0 / processing).round().max(1.0)));
     })
 }
@@ -47,14 +53,21 @@ pub(super) fn sensitivity(
         return None;
     }
     let smallest = *advised.split_size_limits().start();
-    let around =
-        size.into_iter().flat_map(|size| [0.25, 0.5, 2.0].map(|factor| tidy(size as f64 * factor).max(smallest)));
-    let mut rivals = around.map(|size| advised.with_split_size(size)).collect::<Result<Vec<_>>>().ok()?;
+    let around = size
+        .into_iter()
+        .flat_map(|size| [0.25, 0.5, 2.0].map(|factor| tidy(size as f64 * factor).max(smallest)));
+    let mut rivals = around
+        .map(|size| advised.with_split_size(size))
+        .collect::<Result<Vec<_>>>()
+        .ok()?;
     rivals.extend(others.iter().map(|&other| other.clone()));
 
     // Costs that are all lower or all higher set the range. Costs that lean one way are what can move the best size.
     let (low, high) = (Sensitivity::FACTOR.recip(), Sensitivity::FACTOR);
-    let mut scenarios = vec![with_costs(advised, low, low).ok()?, with_costs(advised, high, high).ok()?];
+    let mut scenarios = vec![
+        with_costs(advised, low, low).ok()?,
+        with_costs(advised, high, high).ok()?,
+    ];
     for (fixed, processing) in [(low, high), (high, low)] {
         for scenario in [advised].into_iter().chain(&rivals) {
             scenarios.push(with_costs(scenario, fixed, processing).ok()?);
@@ -64,9 +77,17 @@ pub(super) fn sensitivity(
     let mut regret = 1f64;
     for batch in estimates[2..].chunks(rivals.len() + 1) {
         let own = goal.score(batch[0].as_ref().ok()?);
-        let allowed = batch.iter().flatten().filter(|estimate| goal.allows(estimate));
-        regret = allowed.map(|estimate| own / goal.score(estimate)).fold(regret, f64::max);
+        let allowed = batch
+            .iter()
+            .flatten()
+            .filter(|estimate| goal.allows(estimate));
+        regret = allowed
+            .map(|estimate| own / goal.score(estimate))
+            .fold(regret, f64::max);
     }
     let total = |index: usize| estimates[index].as_ref().ok().map(super::Estimate::total);
-    Some(Sensitivity { range: (total(0)?, total(1)?), regret })
+    Some(Sensitivity {
+        range: (total(0)?, total(1)?),
+        regret,
+    })
 }

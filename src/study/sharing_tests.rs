@@ -25,8 +25,11 @@ const BASE: &str = r#"
 /// The fast model's mean job time over the exact one's.
 fn ratio(settings: &[(&str, &str)]) -> f64 {
     const RUNS: usize = 16;
-    let scenario =
-        settings.iter().fold(BASE.parse::<Scenario>().unwrap(), |base, (key, value)| base.with(key, value).unwrap());
+    let scenario = settings
+        .iter()
+        .fold(BASE.parse::<Scenario>().unwrap(), |base, (key, value)| {
+            base.with(key, value).unwrap()
+        });
     let times = (0..RUNS).into_par_iter().map(|run| {
         let (placement, seed) = (scenario.placement(run), scenario.seed_of_run(run));
         let (input, splits) = (Input::of(&placement), scenario.split(&placement).unwrap());
@@ -46,13 +49,19 @@ fn job_time_is_within_two_percent_of_the_exact_model() {
     let remote = ("minsize", "512MiB");
     let small = [
         ("files.count", "3000"),
-        ("files.size", "{ uniform = { min = \"1MiB\", max = \"7MiB\" } }"),
+        (
+            "files.size",
+            "{ uniform = { min = \"1MiB\", max = \"7MiB\" } }",
+        ),
         ("job.format", "combine"),
         ("maxsize", "64MiB"),
     ];
     let cases: [(&str, &[(&str, &str)]); 14] = [
         ("disks", &[("cluster.disk", "100MB/s")]),
-        ("disks, remote reads", &[("cluster.disk", "100MB/s"), remote]),
+        (
+            "disks, remote reads",
+            &[("cluster.disk", "100MB/s"), remote],
+        ),
         ("NICs", &[("cluster.nic", "30MB/s"), remote]),
         ("uplinks", &[("cluster.uplink", "20MB/s"), remote]),
         (
@@ -78,7 +87,12 @@ fn job_time_is_within_two_percent_of_the_exact_model() {
         ),
         (
             "an object store",
-            &[("cluster.storage", "object"), ("cluster.uplink", "300MB/s"), ("cluster.nic", "100MB/s"), remote],
+            &[
+                ("cluster.storage", "object"),
+                ("cluster.uplink", "300MB/s"),
+                ("cluster.nic", "100MB/s"),
+                remote,
+            ],
         ),
         (
             "a shuffle",
@@ -89,7 +103,16 @@ fn job_time_is_within_two_percent_of_the_exact_model() {
                 ("job.output", "0.5"),
             ],
         ),
-        ("small files on disks", &[small[0], small[1], small[2], small[3], ("cluster.disk", "50MB/s")]),
+        (
+            "small files on disks",
+            &[
+                small[0],
+                small[1],
+                small[2],
+                small[3],
+                ("cluster.disk", "50MB/s"),
+            ],
+        ),
         (
             "small files on cores",
             &[
@@ -102,7 +125,15 @@ fn job_time_is_within_two_percent_of_the_exact_model() {
                 ("job.rate", "20MB/s"),
             ],
         ),
-        ("small remote files on disks", &[small[0], small[1], ("job.format", "spark"), ("cluster.disk", "60MB/s")]),
+        (
+            "small remote files on disks",
+            &[
+                small[0],
+                small[1],
+                ("job.format", "spark"),
+                ("cluster.disk", "60MB/s"),
+            ],
+        ),
         (
             "splits that span a rack",
             &[
@@ -127,10 +158,19 @@ fn job_time_is_within_two_percent_of_the_exact_model() {
         ),
         (
             "small remote files",
-            &[small[0], small[1], ("job.format", "spark"), ("cluster.disk", "60MB/s"), ("cluster.uplink", "60MB/s")],
+            &[
+                small[0],
+                small[1],
+                ("job.format", "spark"),
+                ("cluster.disk", "60MB/s"),
+                ("cluster.uplink", "60MB/s"),
+            ],
         ),
     ];
     let ratios = cases.map(|(name, settings)| (name, ratio(settings)));
     println!("{ratios:#.4?}");
-    assert!(ratios.iter().all(|(_, ratio)| (ratio - 1.0).abs() < 0.02), "{ratios:#.4?}");
+    assert!(
+        ratios.iter().all(|(_, ratio)| (ratio - 1.0).abs() < 0.02),
+        "{ratios:#.4?}"
+    );
 }

@@ -26,9 +26,15 @@ impl Splitting<'_> {
 
     /// The names of a split's hosts. Local files have none.
     pub fn hosts(&self, split: usize) -> impl Iterator<Item = &str> {
-        let (topology, is_local): (&Topology, _) =
-            (self.placement.topology, self.scenario.dataset.storage == Storage::Local);
-        self.splits.hosts(split).iter().filter(move |_| !is_local).map(|&host| topology.host(host))
+        let (topology, is_local): (&Topology, _) = (
+            self.placement.topology,
+            self.scenario.dataset.storage == Storage::Local,
+        );
+        self.splits
+            .hosts(split)
+            .iter()
+            .filter(move |_| !is_local)
+            .map(|&host| topology.host(host))
     }
 }
 
@@ -38,7 +44,11 @@ impl Splitting<'_> {
 /// If the engine would refuse the settings.
 pub fn splits(scenario: &Scenario) -> Result<Splitting<'_>> {
     let placement = scenario.listed_placement();
-    Ok(Splitting { splits: scenario.split(&placement)?, scenario, placement })
+    Ok(Splitting {
+        splits: scenario.split(&placement)?,
+        scenario,
+        placement,
+    })
 }
 
 /// Hands each key and value to `visit`, in the order that the maps read them, until it breaks.
@@ -47,7 +57,13 @@ pub fn splits(scenario: &Scenario) -> Result<Splitting<'_>> {
 /// If the input is not real files, or they cannot be read.
 pub fn records(splitting: &Splitting, visit: impl FnMut(Record) -> ControlFlow<()>) -> Result<()> {
     let scenario = splitting.scenario;
-    read_records(&scenario.dataset, &splitting.splits, scenario.format(), scenario.conf(), visit)
+    read_records(
+        &scenario.dataset,
+        &splitting.splits,
+        scenario.format(),
+        scenario.conf(),
+        visit,
+    )
 }
 
 /// The setting that comes nearest to a number of maps.
@@ -63,7 +79,8 @@ pub(crate) struct Wish {
 
 pub(crate) fn want(scenario: &Scenario, wanted: usize) -> Result<Wish> {
     // Spark makes a partition for each core unless it is told that fewer will do.
-    let spread = (scenario.format() == Format::Spark).then_some((Prop::SparkMinPartitions, wanted as u64));
+    let spread =
+        (scenario.format() == Format::Spark).then_some((Prop::SparkMinPartitions, wanted as u64));
     let mut base = scenario.clone();
     let mut nearest = Dial::new(&base).nearest(wanted)?;
     let spread = spread.filter(|_| nearest.1 > wanted.saturating_add(wanted / 10));
@@ -74,7 +91,10 @@ pub(crate) fn want(scenario: &Scenario, wanted: usize) -> Result<Wish> {
     let (size, count) = nearest;
     let (dataset, is_near) = (&scenario.dataset, count.abs_diff(wanted) <= wanted / 10);
     let at_floor = !is_near && count > wanted && !scenario.merges_files() && count <= dataset.len();
-    let whole = dataset.files().filter(|&file| !dataset.kind(file).is_splittable()).count();
+    let whole = dataset
+        .files()
+        .filter(|&file| !dataset.kind(file).is_splittable())
+        .count();
     let obstacle = match () {
         () if is_near => None,
         () if at_floor => Some(format!(
@@ -82,22 +102,40 @@ pub(crate) fn want(scenario: &Scenario, wanted: usize) -> Result<Wish> {
             scenario.format(),
             counted(dataset.len(), "file")
         )),
-        () if count < wanted && whole > 0 => Some(format!("{} cannot be split", counted(whole, "compressed file"))),
+        () if count < wanted && whole > 0 => Some(format!(
+            "{} cannot be split",
+            counted(whole, "compressed file")
+        )),
         () if count < wanted && scenario.format() == Format::Tez => {
             Some("Tez only groups the pieces that Hive has cut".into())
         }
-        () => Some("with these files the count jumps past it from one split size to the next".into()),
+        () => {
+            Some("with these files the count jumps past it from one split size to the next".into())
+        }
     };
     let combined = match at_floor && scenario.format() != Format::NLine {
         true => {
-            let combining =
-                scenario.with_format(if scenario.format().is_hive() { Format::Hive } else { Format::Combine })?;
-            combining.merges_files().then(|| want(&combining, wanted)).transpose()?.map(|wish| wish.settings)
+            let combining = scenario.with_format(if scenario.format().is_hive() {
+                Format::Hive
+            } else {
+                Format::Combine
+            })?;
+            combining
+                .merges_files()
+                .then(|| want(&combining, wanted))
+                .transpose()?
+                .map(|wish| wish.settings)
         }
         false => None,
     };
     let settings = base.settings_for(size).into_iter().chain(spread).collect();
-    Ok(Wish { wanted, scenario: base.with_split_size(size)?, settings, obstacle, combined })
+    Ok(Wish {
+        wanted,
+        scenario: base.with_split_size(size)?,
+        settings,
+        obstacle,
+        combined,
+    })
 }
 
 /// Turns the split size and counts the splits.
@@ -111,11 +149,20 @@ pub(super) struct Dial<'a> {
 impl<'a> Dial<'a> {
     pub fn new(scenario: &'a Scenario) -> Self {
         let largest = *scenario.split_size_limits().end();
-        Self { scenario, placement: scenario.listed_placement(), largest, amount: scenario.amount() }
+        Self {
+            scenario,
+            placement: scenario.listed_placement(),
+            largest,
+            amount: scenario.amount(),
+        }
     }
 
     fn count(&self, size: u64) -> Result<usize> {
-        Ok(self.scenario.with_split_size(size)?.split(&self.placement)?.len())
+        Ok(self
+            .scenario
+            .with_split_size(size)?
+            .split(&self.placement)?
+            .len())
     }
 
     /// Two sizes, within `precision` of each other if they can be, whose counts are above `most` and at or below it.
@@ -125,8 +172,9 @@ impl<'a> Dial<'a> {
         let first = probe((self.amount / most.max(1) as u64).clamp(1, self.largest))?;
         let (mut small, mut large) = (first, first);
         // The count falls about as the size rises, so each guess lands near.
-        let guess =
-            |(size, count): (u64, usize), by: f64| (size as f64 * count as f64 / most.max(1) as f64 * by) as u64;
+        let guess = |(size, count): (u64, usize), by: f64| {
+            (size as f64 * count as f64 / most.max(1) as f64 * by) as u64
+        };
         for overshoot in (0..).map(|step| 1.0 + 0.03 * 3f64.powi(step)) {
             if large.1 > most && large.0 < self.largest {
                 small = large;
@@ -141,9 +189,18 @@ impl<'a> Dial<'a> {
                 break;
             }
         }
-        while small.1 > most && large.1 <= most && large.0 - small.0 > ((small.0 as f64 * precision) as u64).max(1) {
-            let middle = probe(((small.0 as f64 * large.0 as f64).sqrt() as u64).clamp(small.0 + 1, large.0 - 1))?;
-            *if middle.1 > most { &mut small } else { &mut large } = middle;
+        while small.1 > most
+            && large.1 <= most
+            && large.0 - small.0 > ((small.0 as f64 * precision) as u64).max(1)
+        {
+            let middle = probe(
+                ((small.0 as f64 * large.0 as f64).sqrt() as u64).clamp(small.0 + 1, large.0 - 1),
+            )?;
+            *if middle.1 > most {
+                &mut small
+            } else {
+                &mut large
+            } = middle;
         }
         Ok(if large.1 > most {
             [large; 2]
@@ -157,9 +214,20 @@ impl<'a> Dial<'a> {
     /// The roundest size that gives the count nearest to `wanted`, and that count.
     pub fn nearest(&self, wanted: usize) -> Result<(u64, usize)> {
         let [small, large] = self.bracket(wanted, 1e-3)?;
-        let (size, count) = if small.1.abs_diff(wanted) < large.1.abs_diff(wanted) { small } else { large };
-        for step in (0..7).filter_map(|digits| size.ilog2().checked_sub(digits)).map(|power| 1 << power) {
-            let round = if count > wanted && small != large { size / step * step } else { size.next_multiple_of(step) };
+        let (size, count) = if small.1.abs_diff(wanted) < large.1.abs_diff(wanted) {
+            small
+        } else {
+            large
+        };
+        for step in (0..7)
+            .filter_map(|digits| size.ilog2().checked_sub(digits))
+            .map(|power| 1 << power)
+        {
+            let round = if count > wanted && small != large {
+                size / step * step
+            } else {
+                size.next_multiple_of(step)
+            };
             if round == size || self.count(round) == Ok(count) {
                 return Ok((round, count));
             }

@@ -22,14 +22,29 @@ impl Interval {
     pub(super) fn of_mean(samples: &[f64], relative: f64) -> Self {
         let mean = samples.mean();
         let half = half_width(samples).hypot(Z * relative * mean);
-        Self { mean, low: (mean - half).max(0.0), high: mean + half }
+        Self {
+            mean,
+            low: (mean - half).max(0.0),
+            high: mean + half,
+        }
     }
 
     /// The ratio of `these` to `those`, paired run by run, with a further relative standard error.
     pub(super) fn of_ratio(these: &[f64], those: &[f64], relative: f64) -> Self {
-        let logs: Vec<_> = these.iter().zip(those).map(|(this, that)| (this / that).ln()).collect();
-        let (mean, half) = (these.mean() / those.mean(), half_width(&logs).hypot(Z * relative));
-        Self { mean, low: mean * (-half).exp(), high: mean * half.exp() }
+        let logs: Vec<_> = these
+            .iter()
+            .zip(those)
+            .map(|(this, that)| (this / that).ln())
+            .collect();
+        let (mean, half) = (
+            these.mean() / those.mean(),
+            half_width(&logs).hypot(Z * relative),
+        );
+        Self {
+            mean,
+            low: mean * (-half).exp(),
+            high: mean * half.exp(),
+        }
     }
 
     pub(crate) fn contains(self, value: f64) -> bool {
@@ -40,7 +55,9 @@ impl Interval {
 /// Half of Student's 95% interval for the mean; zero for a single sample.
 fn half_width(samples: &[f64]) -> f64 {
     let count = samples.len() as f64;
-    StudentsT::new(0.0, 1.0, count - 1.0).map_or(0.0, |t| t.inverse_cdf(0.975) * samples.std_dev() / count.sqrt())
+    StudentsT::new(0.0, 1.0, count - 1.0).map_or(0.0, |t| {
+        t.inverse_cdf(0.975) * samples.std_dev() / count.sqrt()
+    })
 }
 
 pub(super) fn quantile(samples: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
@@ -60,7 +77,14 @@ mod tests {
     fn an_interval_follows_students_t() {
         let interval = Interval::of_mean(&[9.0, 10.0, 11.0], 0.0);
         assert!((interval.high - 10.0 - 4.303 / 3f64.sqrt()).abs() < 1e-3);
-        assert_eq!(Interval::of_mean(&[7.0], 0.0), Interval { mean: 7.0, low: 7.0, high: 7.0 });
+        assert_eq!(
+            Interval::of_mean(&[7.0], 0.0),
+            Interval {
+                mean: 7.0,
+                low: 7.0,
+                high: 7.0
+            }
+        );
     }
 
     #[test]

@@ -46,8 +46,15 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
         let mut finer = Vec::new();
         for (position, base) in &grid {
             for (step, level) in dimensions[index].levels.iter().enumerate() {
-                let varied = base.as_ref().map_err(Error::clone).and_then(|base| base.at(&dimensions[index], level));
-                if let Some(error) = varied.as_ref().err().filter(|error| error.kind() != ErrorKind::Refused) {
+                let varied = base
+                    .as_ref()
+                    .map_err(Error::clone)
+                    .and_then(|base| base.at(&dimensions[index], level));
+                if let Some(error) = varied
+                    .as_ref()
+                    .err()
+                    .filter(|error| error.kind() != ErrorKind::Refused)
+                {
                     return Err(error.clone());
                 }
                 let mut position = position.clone();
@@ -59,21 +66,42 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
     }
     grid.sort_by(|one, other| one.0.cmp(&other.0));
 
-    let runnable: Vec<_> = (0..grid.len()).filter(|&index| grid[index].1.is_ok()).collect();
-    let mut scenarios: Vec<_> = grid.iter().filter_map(|(_, scenario)| scenario.clone().ok()).collect();
+    let runnable: Vec<_> = (0..grid.len())
+        .filter(|&index| grid[index].1.is_ok())
+        .collect();
+    let mut scenarios: Vec<_> = grid
+        .iter()
+        .filter_map(|(_, scenario)| scenario.clone().ok())
+        .collect();
     // Today's setting may be far costlier than any that is swept, and only marks the chart.
-    let is_cheap = scenario.split(&scenario.placement(0)).is_ok_and(|splits| splits.len() * scenario.runs() < 500_000);
+    let is_cheap = scenario
+        .split(&scenario.placement(0))
+        .is_ok_and(|splits| splits.len() * scenario.runs() < 500_000);
     scenarios.extend(is_cheap.then(|| scenario.clone()));
-    let mut estimates = estimate_all(&scenarios, Runs::AsGiven).into_iter().map(|estimate| {
-        estimate.map(|estimate| Estimate { same_as: estimate.same_as.map(|twin| runnable[twin]), ..estimate })
-    });
+    let mut estimates = estimate_all(&scenarios, Runs::AsGiven)
+        .into_iter()
+        .map(|estimate| {
+            estimate.map(|estimate| Estimate {
+                same_as: estimate.same_as.map(|twin| runnable[twin]),
+                ..estimate
+            })
+        });
     let mut settings = Vec::new();
     for (position, varied) in grid {
-        let levels: Vec<_> =
-            dimensions.iter().zip(position).map(|(dimension, step)| dimension.levels[step].clone()).collect();
-        let estimate =
-            varied.as_ref().map_err(Error::clone).and_then(|_| estimates.next().expect("one for each scenario"));
-        if let Some(error) = estimate.as_ref().err().filter(|error| error.kind() != ErrorKind::Refused) {
+        let levels: Vec<_> = dimensions
+            .iter()
+            .zip(position)
+            .map(|(dimension, step)| dimension.levels[step].clone())
+            .collect();
+        let estimate = varied
+            .as_ref()
+            .map_err(Error::clone)
+            .and_then(|_| estimates.next().expect("one for each scenario"));
+        if let Some(error) = estimate
+            .as_ref()
+            .err()
+            .filter(|error| error.kind() != ErrorKind::Refused)
+        {
             return Err(error.clone());
         }
         settings.push(Setting {
@@ -83,16 +111,26 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
             scenario: varied.ok(),
         });
     }
-    let totals =
-        settings.iter().enumerate().filter_map(|(index, setting)| Some((index, setting.estimate.as_ref().ok()?)));
+    let totals = settings
+        .iter()
+        .enumerate()
+        .filter_map(|(index, setting)| Some((index, setting.estimate.as_ref().ok()?)));
     let ranked = |estimate: &Estimate| (estimate.failed_runs * 2 > estimate.runs, estimate.total());
-    let Some((best, _)) =
-        totals.min_by(|one, other| ranked(one.1).partial_cmp(&ranked(other.1)).expect("times are numbers"))
-    else {
-        return Err(settings.swap_remove(0).estimate.expect_err("every setting is refused"));
+    let Some((best, _)) = totals.min_by(|one, other| {
+        ranked(one.1)
+            .partial_cmp(&ranked(other.1))
+            .expect("times are numbers")
+    }) else {
+        return Err(settings
+            .swap_remove(0)
+            .estimate
+            .expect_err("every setting is refused"));
     };
     let stands = |setting: &Setting| {
-        dimensions.iter().zip(&setting.levels).all(|(dimension, level)| scenario.stands_at(dimension, level))
+        dimensions
+            .iter()
+            .zip(&setting.levels)
+            .all(|(dimension, level)| scenario.stands_at(dimension, level))
     };
     let exact = settings.iter().position(stands);
     let current = match (estimates.next(), exact) {
@@ -102,22 +140,51 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
     };
     let current_setting = exact.or(current.as_ref().ok().and_then(|current| current.same_as));
     // Of settings that are one and the same, today's needs no change, and one with minsize over maxsize misleads.
-    let is_twin_of_best =
-        |&index: &usize| settings[index].estimate.as_ref().is_ok_and(|estimate| estimate.same_as == Some(best));
-    let is_plain = |&index: &usize| settings[index].scenario.as_ref().is_some_and(|it| !it.has_minsize_over_maxsize());
-    let plain = [best].into_iter().chain((0..settings.len()).filter(is_twin_of_best)).find(is_plain);
-    let best = current_setting.filter(|index| *index == best || is_twin_of_best(index)).or(plain).unwrap_or(best);
-    Ok(Sweep { settings, best, current, dimensions, current_setting })
+    let is_twin_of_best = |&index: &usize| {
+        settings[index]
+            .estimate
+            .as_ref()
+            .is_ok_and(|estimate| estimate.same_as == Some(best))
+    };
+    let is_plain = |&index: &usize| {
+        settings[index]
+            .scenario
+            .as_ref()
+            .is_some_and(|it| !it.has_minsize_over_maxsize())
+    };
+    let plain = [best]
+        .into_iter()
+        .chain((0..settings.len()).filter(is_twin_of_best))
+        .find(is_plain);
+    let best = current_setting
+        .filter(|index| *index == best || is_twin_of_best(index))
+        .or(plain)
+        .unwrap_or(best);
+    Ok(Sweep {
+        settings,
+        best,
+        current,
+        dimensions,
+        current_setting,
+    })
 }
 
 /// The varied keys, and after the dial the properties that it sets.
-fn values_of(scenario: &Scenario, dimensions: &[Dimension], levels: &[Level]) -> Vec<(String, String)> {
+fn values_of(
+    scenario: &Scenario,
+    dimensions: &[Dimension],
+    levels: &[Level],
+) -> Vec<(String, String)> {
     let mut values = Vec::new();
     for (dimension, level) in dimensions.iter().zip(levels) {
         values.push((dimension.key.clone(), level.plain.clone()));
         if let (SPLIT_SIZE, Some(size)) = (dimension.key.as_str(), level.number) {
             let settings = scenario.settings_for((size as u64).max(1));
-            values.extend(settings.into_iter().map(|(prop, value)| (key_of(prop).to_owned(), value.to_string())));
+            values.extend(
+                settings
+                    .into_iter()
+                    .map(|(prop, value)| (key_of(prop).to_owned(), value.to_string())),
+            );
         }
     }
     values
@@ -129,7 +196,9 @@ fn useful_sizes(scenario: &Scenario) -> Result<Dimension> {
     // The range is built around today's setting, so that must be one that the engine can read.
     scenario.input_format()?;
     let mut sizes = coarse_sizes(scenario, slots_of(scenario)?, 1);
-    let today = scenario.split_size().filter(|size| scenario.split_size_limits().start() <= size);
+    let today = scenario
+        .split_size()
+        .filter(|size| scenario.split_size_limits().start() <= size);
     while let (Some(today), Some(&first), Some(&last)) = (today, sizes.first(), sizes.last())
         && sizes.len() < MOST
         && (today < first || today > last)
@@ -142,5 +211,13 @@ fn useful_sizes(scenario: &Scenario) -> Result<Dimension> {
     }
     sizes.extend(today.filter(|today| (sizes[0]..sizes[sizes.len() - 1]).contains(today)));
     sizes.sort_unstable();
-    Dimension::parse(SPLIT_SIZE, &sizes.iter().map(u64::to_string).collect::<Vec<_>>().join(","), scenario.format())
+    Dimension::parse(
+        SPLIT_SIZE,
+        &sizes
+            .iter()
+            .map(u64::to_string)
+            .collect::<Vec<_>>()
+            .join(","),
+        scenario.format(),
+    )
 }

@@ -51,64 +51,118 @@ pub fn tune(scenario: &Scenario, goal: Goal) -> Result<Tuning> {
         .as_ref()
         .is_ok_and(|today| tuning.size.is_some() && today.total() < 2.0 * tuning.estimate.total());
     let size = tuning.size.or(scenario.split_size());
-    tuning.sensitivity = sensitivity(&tuning.scenario, size, today.then_some(scenario).as_slice(), goal);
+    tuning.sensitivity = sensitivity(
+        &tuning.scenario,
+        size,
+        today.then_some(scenario).as_slice(),
+        goal,
+    );
     Ok(tuning)
 }
 
 /// The same job under `combine`, if a change of format is open to it.
 pub(super) fn combined(scenario: &Scenario) -> Result<Option<Scenario>> {
-    let is_plain =
-        matches!(scenario.format(), Format::Text | Format::KeyValue | Format::MapredText) && !scenario.is_custom();
-    (is_plain && scenario.dataset.len() > 1).then(|| scenario.with_format(Format::Combine)).transpose()
+    let is_plain = matches!(
+        scenario.format(),
+        Format::Text | Format::KeyValue | Format::MapredText
+    ) && !scenario.is_custom();
+    (is_plain && scenario.dataset.len() > 1)
+        .then(|| scenario.with_format(Format::Combine))
+        .transpose()
 }
 
 /// Whether `combining` beats `plain` by enough to change the job for.
-pub(super) fn is_worth_coding(combining: &[Candidate], plain: &Result<Vec<Candidate>>, goal: Goal) -> bool {
+pub(super) fn is_worth_coding(
+    combining: &[Candidate],
+    plain: &Result<Vec<Candidate>>,
+    goal: Goal,
+) -> bool {
     let score = |curve| goal.score(&best(curve, goal).estimate);
-    plain.as_ref().map_or(true, |plain| score(combining) * WORTH_CODING < score(plain))
+    plain
+        .as_ref()
+        .map_or(true, |plain| score(combining) * WORTH_CODING < score(plain))
 }
 
 pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Result<Tuning> {
-    let current = estimate(scenario, Runs::Within { tasks: 600_000, times: 3 });
-    if let Some(error) = current.as_ref().err().filter(|error| error.kind() != ErrorKind::Refused) {
+    let current = estimate(
+        scenario,
+        Runs::Within {
+            tasks: 600_000,
+            times: 3,
+        },
+    );
+    if let Some(error) = current
+        .as_ref()
+        .err()
+        .filter(|error| error.kind() != ErrorKind::Refused)
+    {
         return Err(error.clone());
     }
-    let today = current.as_ref().ok().filter(|today| goal.allows(today)).map(|today| goal.score(today));
+    let today = current
+        .as_ref()
+        .ok()
+        .filter(|today| goal.allows(today))
+        .map(|today| goal.score(today));
     let combining = combined(scenario)?.filter(|_| may_combine);
-    let combining = combining.and_then(|base| Some((search(&base, goal, Effort::Thorough).ok()?, base)));
-    let far_ahead =
-        |(curve, _): &(Vec<_>, _)| goal.score(&best(curve, goal).estimate) * 2.0 < today.unwrap_or(f64::MAX);
+    let combining =
+        combining.and_then(|base| Some((search(&base, goal, Effort::Thorough).ok()?, base)));
+    let far_ahead = |(curve, _): &(Vec<_>, _)| {
+        goal.score(&best(curve, goal).estimate) * 2.0 < today.unwrap_or(f64::MAX)
+    };
     let is_hopeless = combining.as_ref().is_some_and(far_ahead) && scenario.dataset.len() > 10_000;
-    let plain = search(scenario, goal, if is_hopeless { Effort::Quick } else { Effort::Thorough });
-    let beats_today =
-        |candidate: &Candidate| today.is_none_or(|today| goal.score(&candidate.estimate) * AS_GOOD < today);
+    let plain = search(
+        scenario,
+        goal,
+        if is_hopeless {
+            Effort::Quick
+        } else {
+            Effort::Thorough
+        },
+    );
+    let beats_today = |candidate: &Candidate| {
+        today.is_none_or(|today| goal.score(&candidate.estimate) * AS_GOOD < today)
+    };
 
     let (curve, base, without_code) = match combining {
-        Some((curve, base)) if is_worth_coding(&curve, &plain, goal) && beats_today(best(&curve, goal)) => {
+        Some((curve, base))
+            if is_worth_coding(&curve, &plain, goal) && beats_today(best(&curve, goal)) =>
+        {
             let plain = plain.unwrap_or_default();
-            let pick = (!plain.is_empty()).then(|| best(&plain, goal).clone()).filter(beats_today);
+            let pick = (!plain.is_empty())
+                .then(|| best(&plain, goal).clone())
+                .filter(beats_today);
             (curve, base, Some((plain, pick)))
         }
         _ => (plain?, scenario.clone(), None),
     };
     let pick = steadiest(&curve, goal)?.clone();
-    let ratio = current.as_ref().ok().map(|today| pick.estimate.over(today, scenario));
+    let ratio = current
+        .as_ref()
+        .ok()
+        .map(|today| pick.estimate.over(today, scenario));
     let is_real = |today: &Estimate| {
         goal.objective == Objective::Cost
             || today.runs < 3
             || !Interval::of_ratio(&pick.estimate.totals, &today.totals, 0.0).contains(1.0)
     };
-    let stays = current
-        .as_ref()
-        .ok()
-        .filter(|&estimate| today.is_some() && !(beats_today(best(&curve, goal)) && is_real(estimate)));
+    let stays = current.as_ref().ok().filter(|&estimate| {
+        today.is_some() && !(beats_today(best(&curve, goal)) && is_real(estimate))
+    });
     Ok(Tuning {
-        properties: if stays.is_some() { Vec::new() } else { base.properties_for(pick.size) },
+        properties: if stays.is_some() {
+            Vec::new()
+        } else {
+            base.properties_for(pick.size)
+        },
         nearly_as_good: nearly_as_good(&curve, pick.size, goal),
         size: stays.is_none().then_some(pick.size),
         ratio: ratio.filter(|_| stays.is_none()),
         without_code: without_code.filter(|_| stays.is_none()),
-        scenario: if stays.is_some() { scenario.clone() } else { pick.scenario },
+        scenario: if stays.is_some() {
+            scenario.clone()
+        } else {
+            pick.scenario
+        },
         estimate: stays.cloned().unwrap_or(pick.estimate),
         current,
         goal,
@@ -122,12 +176,18 @@ fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
     let top = best(curve, goal);
     // Leave room for the noise in the comparison, so that what passes is really as good.
     let noise = |candidate: &Candidate| match goal.objective {
-        Objective::Time => Interval::of_ratio(&candidate.estimate.totals, &top.estimate.totals, 0.0),
+        Objective::Time => {
+            Interval::of_ratio(&candidate.estimate.totals, &top.estimate.totals, 0.0)
+        }
         Objective::Cost => Interval::default(),
     };
     let is_as_good = |candidate: &&Candidate| {
-        let (ratio, noise) = (goal.score(&candidate.estimate) / goal.score(&top.estimate), noise(candidate));
-        ratio + (noise.high - noise.mean) / 2.0 <= AS_GOOD && candidate.estimate.runs * 2 >= top.estimate.runs
+        let (ratio, noise) = (
+            goal.score(&candidate.estimate) / goal.score(&top.estimate),
+            noise(candidate),
+        );
+        ratio + (noise.high - noise.mean) / 2.0 <= AS_GOOD
+            && candidate.estimate.runs * 2 >= top.estimate.runs
     };
     let mut near: Vec<_> = curve.iter().filter(is_as_good).collect();
     near.sort_by_key(|candidate| std::cmp::Reverse(candidate.size.trailing_zeros()));
@@ -135,8 +195,17 @@ fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
     if near.len() < 2 {
         return Ok(top);
     }
-    let growth = top.scenario.spec().input.growth.map_or(1.0, |growth| growth.0) * GROWTH;
-    let Ok(grown) = top.scenario.edited(|draft| draft.spec.input.growth = Some(Within(growth))) else {
+    let growth = top
+        .scenario
+        .spec()
+        .input
+        .growth
+        .map_or(1.0, |growth| growth.0)
+        * GROWTH;
+    let Ok(grown) = top
+        .scenario
+        .edited(|draft| draft.spec.input.growth = Some(Within(growth)))
+    else {
         return Ok(top);
     };
     let grown = near
@@ -154,11 +223,23 @@ fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
         .filter(|(_, later)| *later / NEARLY_AS_GOOD <= least)
         .map(|(candidate, _)| candidate)
         .collect();
-    let other =
-        Goal { objective: if goal.objective == Objective::Time { Objective::Cost } else { Objective::Time }, ..goal };
-    let cheapest = lasting.iter().map(|candidate| other.score(&candidate.estimate)).fold(f64::MAX, f64::min);
+    let other = Goal {
+        objective: if goal.objective == Objective::Time {
+            Objective::Cost
+        } else {
+            Objective::Time
+        },
+        ..goal
+    };
+    let cheapest = lasting
+        .iter()
+        .map(|candidate| other.score(&candidate.estimate))
+        .fold(f64::MAX, f64::min);
     // They are in order of roundness, and half a percent is no saving.
-    Ok(lasting.into_iter().find(|candidate| other.score(&candidate.estimate) <= cheapest * 1.005).unwrap_or(top))
+    Ok(lasting
+        .into_iter()
+        .find(|candidate| other.score(&candidate.estimate) <= cheapest * 1.005)
+        .unwrap_or(top))
 }
 
 /// The unbroken run of sizes around `size` that are nearly as good as the best.
@@ -167,5 +248,8 @@ fn nearly_as_good(curve: &[Candidate], size: u64, goal: Goal) -> (u64, u64) {
     let is_good = |candidate: &&Candidate| goal.score(&candidate.estimate) <= limit;
     let (below, above) = curve.split_at(curve.partition_point(|candidate| candidate.size < size));
     let end = |candidate: Option<&Candidate>| candidate.map_or(size, |candidate| candidate.size);
-    (end(below.iter().rev().take_while(is_good).last()), end(above.iter().take_while(is_good).last()))
+    (
+        end(below.iter().rev().take_while(is_good).last()),
+        end(above.iter().take_while(is_good).last()),
+    )
 }

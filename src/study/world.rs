@@ -51,15 +51,32 @@ impl<'a> Started<'a> {
             ))
             .remedy("lower `runs`: a job this large varies little"));
         }
-        let mut started = Self { scenario, job, common, count: 1, runs: Vec::new() };
-        let first = started.run(0, placement, splits, has_rivals.then(|| splits.fingerprint()))?;
+        let mut started = Self {
+            scenario,
+            job,
+            common,
+            count: 1,
+            runs: Vec::new(),
+        };
+        let first = started.run(
+            0,
+            placement,
+            splits,
+            has_rivals.then(|| splits.fingerprint()),
+        )?;
         started.count = runs.count(scenario, &first.outcome);
         started.runs.push(first);
         scenario.progress.add(started.count as u64 - 1, 1);
         Ok(started)
     }
 
-    fn run(&self, run: usize, placement: &Placement, splits: &Splits, fingerprint: Option<u64>) -> Result<Run> {
+    fn run(
+        &self,
+        run: usize,
+        placement: &Placement,
+        splits: &Splits,
+        fingerprint: Option<u64>,
+    ) -> Result<Run> {
         let outcome = self.job.run(
             &self.scenario.cluster,
             Input::of(placement),
@@ -67,13 +84,21 @@ impl<'a> Started<'a> {
             self.scenario.seed_of_run(run),
             false,
         )?;
-        Ok(Run { splits: splits.len(), fingerprint, outcome })
+        Ok(Run {
+            splits: splits.len(),
+            fingerprint,
+            outcome,
+        })
     }
 
     /// Whether their first runs were the same in every way.
     fn is_like(&self, other: &Self) -> bool {
         (self.runs[0].fingerprint, self.count, self.common.planning)
-            == (other.runs[0].fingerprint, other.count, other.common.planning)
+            == (
+                other.runs[0].fingerprint,
+                other.count,
+                other.common.planning,
+            )
             && self.job == other.job
             && self.scenario.cluster == other.scenario.cluster
     }
@@ -84,7 +109,12 @@ struct Family<'a>(Vec<(usize, &'a Started<'a>)>);
 
 impl Family<'_> {
     /// One run of each member. They share it, unless the run has files of its own that they cut differently.
-    fn run(&self, run: usize, placement: &Placement, known: Option<&Splits>) -> Vec<(usize, Result<Run>)> {
+    fn run(
+        &self,
+        run: usize,
+        placement: &Placement,
+        known: Option<&Splits>,
+    ) -> Vec<(usize, Result<Run>)> {
         let may_differ = self.0.len() > 1 && self.0[0].1.scenario.is_drawn();
         let mut made: Vec<(usize, Result<Run>)> = Vec::new();
         for &(index, member) in &self.0 {
@@ -98,9 +128,13 @@ impl Family<'_> {
                     .iter()
                     .filter_map(|(_, run)| run.as_ref().ok())
                     .find(|earlier| earlier.fingerprint == fingerprint);
-                same.cloned().map_or_else(|| member.run(run, placement, &splits, fingerprint), Ok)
+                same.cloned()
+                    .map_or_else(|| member.run(run, placement, &splits, fingerprint), Ok)
             };
-            let result = made.first().filter(|_| !may_differ).map_or_else(own, |(_, shared)| shared.clone());
+            let result = made
+                .first()
+                .filter(|_| !may_differ)
+                .map_or_else(own, |(_, shared)| shared.clone());
             made.push((index, result));
             member.scenario.progress.add(0, 1);
         }
@@ -124,21 +158,47 @@ pub(super) fn estimate_world(
             || Scenario::split(scenario, first_placement).map(Cow::Owned),
             |given| Ok(Cow::Borrowed(given)),
         );
-        let started =
-            made.and_then(|splits| Started::new(scenario, first_placement, &splits, runs, scenarios.len() > 1));
+        let started = made.and_then(|splits| {
+            Started::new(
+                scenario,
+                first_placement,
+                &splits,
+                runs,
+                scenarios.len() > 1,
+            )
+        });
         started.inspect_err(|_| scenario.progress.add(0, 1))
     };
-    let (world, mut started): (_, Vec<_>) =
-        (scenarios[0], scenarios.par_iter().with_max_len(1).copied().map(start).collect());
+    let (world, mut started): (_, Vec<_>) = (
+        scenarios[0],
+        scenarios
+            .par_iter()
+            .with_max_len(1)
+            .copied()
+            .map(start)
+            .collect(),
+    );
     let mut families: Vec<Family> = Vec::new();
-    for (index, this) in started.iter().enumerate().filter_map(|(index, this)| Some((index, this.as_ref().ok()?))) {
-        match families.iter_mut().find(|family| family.0[0].1.is_like(this)) {
+    for (index, this) in started
+        .iter()
+        .enumerate()
+        .filter_map(|(index, this)| Some((index, this.as_ref().ok()?)))
+    {
+        match families
+            .iter_mut()
+            .find(|family| family.0[0].1.is_like(this))
+        {
             Some(family) => family.0.push((index, this)),
             None => families.push(Family(vec![(index, this)])),
         }
     }
     let mut eldest: Vec<_> = (0..scenarios.len()).collect();
-    families.iter().for_each(|family| family.0.iter().for_each(|&(index, _)| eldest[index] = family.0[0].0));
+    families.iter().for_each(|family| {
+        family
+            .0
+            .iter()
+            .for_each(|&(index, _)| eldest[index] = family.0[0].0)
+    });
 
     for (index, run) in later_runs(world, &families, first_placement) {
         match (&mut started[index], run) {
@@ -150,22 +210,44 @@ pub(super) fn estimate_world(
     let estimate = |(index, eldest): (usize, usize)| {
         let this = started[index].as_ref().map_err(Error::clone)?;
         let is_twin = |other: &Started| {
-            other.runs.iter().map(|run| run.fingerprint).eq(this.runs.iter().map(|run| run.fingerprint))
+            other
+                .runs
+                .iter()
+                .map(|run| run.fingerprint)
+                .eq(this.runs.iter().map(|run| run.fingerprint))
         };
-        let same_as = (eldest < index && started[eldest].as_ref().is_ok_and(is_twin)).then_some(eldest);
-        Ok(Estimate { same_as, ..Estimate::of(this.scenario, &this.common, &this.runs)? })
+        let same_as =
+            (eldest < index && started[eldest].as_ref().is_ok_and(is_twin)).then_some(eldest);
+        Ok(Estimate {
+            same_as,
+            ..Estimate::of(this.scenario, &this.common, &this.runs)?
+        })
     };
     eldest.into_iter().enumerate().map(estimate).collect()
 }
 
 /// Every run but the first, each with its setting's position, and in order within a setting.
-fn later_runs(world: &Scenario, families: &[Family], first_placement: &Placement) -> Vec<(usize, Result<Run>)> {
+fn later_runs(
+    world: &Scenario,
+    families: &[Family],
+    first_placement: &Placement,
+) -> Vec<(usize, Result<Run>)> {
     let most = families.iter().map(Family::count).max().unwrap_or(1);
     // Each run frees tens of megabytes that the next one needs again. Once it has seen a block this large come and go,
     // glibc keeps such memory rather than fault it in afresh, which was a third of a sweep's time.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(if most > 1 { 31 << 20 } else { 0 })));
-    let due = |run: usize| families.par_iter().with_max_len(1).filter(move |family| run < family.count());
-    if most > 1 && !world.is_drawn() && Placement::is_fixed(&world.dataset, world.cluster.holds_listed_blocks) {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(
+        if most > 1 { 31 << 20 } else { 0 },
+    )));
+    let due = |run: usize| {
+        families
+            .par_iter()
+            .with_max_len(1)
+            .filter(move |family| run < family.count())
+    };
+    if most > 1
+        && !world.is_drawn()
+        && Placement::is_fixed(&world.dataset, world.cluster.holds_listed_blocks)
+    {
         let all_runs = |family: &Family| {
             let splits = family.0[0].1.scenario.split(first_placement).ok();
             let runs = (1..family.count())
@@ -179,12 +261,20 @@ fn later_runs(world: &Scenario, families: &[Family], first_placement: &Placement
         match world.dataset_of_run(run) {
             Ok(dataset) => {
                 let placement = world.placement_of(&dataset, run);
-                due(run).flat_map_iter(|family| family.run(run, &placement, None)).collect()
+                due(run)
+                    .flat_map_iter(|family| family.run(run, &placement, None))
+                    .collect()
             }
-            Err(error) => {
-                families.iter().flat_map(|family| &family.0).map(|&(index, _)| (index, Err(error.clone()))).collect()
-            }
+            Err(error) => families
+                .iter()
+                .flat_map(|family| &family.0)
+                .map(|&(index, _)| (index, Err(error.clone())))
+                .collect(),
         }
     };
-    (1..most).into_par_iter().with_max_len(1).flat_map_iter(all_settings).collect()
+    (1..most)
+        .into_par_iter()
+        .with_max_len(1)
+        .flat_map_iter(all_settings)
+        .collect()
 }

@@ -63,8 +63,14 @@ fn multiplier(unit: &str) -> Option<f64> {
 
 /// `amount` in the largest of `units` that keeps it at one or more.
 fn scaled(amount: f64, step: f64, units: [&str; 6]) -> String {
-    let power = (0..5).take_while(|&power| amount >= step.powi(power + 1)).count();
-    format!("{} {}", significant(amount / step.powi(power as i32)), units[power])
+    let power = (0..5)
+        .take_while(|&power| amount >= step.powi(power + 1))
+        .count();
+    format!(
+        "{} {}",
+        significant(amount / step.powi(power as i32)),
+        units[power]
+    )
 }
 
 impl FromStr for Bytes {
@@ -75,11 +81,16 @@ impl FromStr for Bytes {
             return Ok(Self(exact as u64));
         }
         let (amount, unit) = amount_and_unit(text, "128MiB")?;
-        let unknown =
-            || Error::input(format!("`{text}` has no known unit of size; use B, KiB, MiB, GiB, TiB, MB or GB"));
+        let unknown = || {
+            Error::input(format!(
+                "`{text}` has no known unit of size; use B, KiB, MiB, GiB, TiB, MB or GB"
+            ))
+        };
         let bytes = amount * multiplier(unit).ok_or_else(unknown)?;
         if bytes >= i64::MAX as f64 {
-            return Err(Error::input(format!("`{text}` is more bytes than Hadoop can count")));
+            return Err(Error::input(format!(
+                "`{text}` is more bytes than Hadoop can count"
+            )));
         }
         Ok(Self(bytes.round() as u64))
     }
@@ -99,7 +110,11 @@ impl Rate {
     /// Text that reads back as exactly this rate.
     pub fn exact(self) -> String {
         let megabytes = self.0 / 1e6;
-        if megabytes * 1e6 == self.0 { format!("{megabytes}MB/s") } else { format!("{}B/s", self.0) }
+        if megabytes * 1e6 == self.0 {
+            format!("{megabytes}MB/s")
+        } else {
+            format!("{}B/s", self.0)
+        }
     }
 }
 
@@ -108,22 +123,36 @@ impl FromStr for Rate {
 
     fn from_str(text: &str) -> Result<Self> {
         let (amount, unit) = amount_and_unit(text, "50MB/s")?;
-        let unclear = || Error::input(format!("`{text}` has no clear unit of speed; write 50MB/s or 10Gbit/s"));
-        let size = unit.strip_suffix("/s").or(unit.strip_suffix("ps")).or(unit.is_empty().then_some(""));
+        let unclear = || {
+            Error::input(format!(
+                "`{text}` has no clear unit of speed; write 50MB/s or 10Gbit/s"
+            ))
+        };
+        let size = unit
+            .strip_suffix("/s")
+            .or(unit.strip_suffix("ps"))
+            .or(unit.is_empty().then_some(""));
         let size = size.ok_or_else(unclear)?;
         let in_bits = match size.to_ascii_lowercase().strip_suffix("bit") {
             Some(prefix) => Some(format!("{prefix}b")),
             // All in lower case, `mb/s` could be meant either way.
-            None if size.ends_with('b') && unit.ends_with("/s") && size == size.to_lowercase() => return Err(unclear()),
+            None if size.ends_with('b') && unit.ends_with("/s") && size == size.to_lowercase() => {
+                return Err(unclear());
+            }
             None => size.ends_with('b').then(|| size.to_owned()),
         };
-        let each = in_bits.map_or_else(|| multiplier(size), |unit| multiplier(&unit).map(|bits| bits / 8.0));
+        let each = in_bits.map_or_else(
+            || multiplier(size),
+            |unit| multiplier(&unit).map(|bits| bits / 8.0),
+        );
         match amount * each.ok_or_else(unclear)? {
             rate if unit.is_empty() && rate < LEAST_BARE_RATE => Err(Error::input(format!(
                 "`{text}` has no unit, and would be {text} bytes a second; write one, as in 50MB/s or 10Gbit/s"
             ))),
             rate if (1.0..=1e18).contains(&rate) => Ok(Self(rate)),
-            _ => Err(Error::input(format!("`{text}` is not a speed between 1B/s and 1000PB/s"))),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a speed between 1B/s and 1000PB/s"
+            ))),
         }
     }
 }

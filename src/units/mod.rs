@@ -16,35 +16,51 @@ fn amount_and_unit<'a>(text: &'a str, example: &str) -> Result<(f64, &'a str)> {
     let number = trimmed.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
     match number.trim_end().replace('_', "").parse::<f64>() {
         Ok(amount) if amount.is_finite() && amount >= 0.0 => Ok((amount, &trimmed[number.len()..])),
-        _ => Err(Error::input(format!("`{text}` is not an amount of zero or more, such as {example}"))),
+        _ => Err(Error::input(format!(
+            "`{text}` is not an amount of zero or more, such as {example}"
+        ))),
     }
 }
 
 /// A quantity as it stands in a scenario: text with a unit, or a bare number in its base unit.
-fn text_of<'de, D: serde::Deserializer<'de>>(deserializer: D, example: &str) -> Result<String, D::Error> {
+fn text_of<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+    example: &str,
+) -> Result<String, D::Error> {
     match serde::Deserialize::deserialize(deserializer)? {
         toml::Value::String(text) => Ok(text),
         toml::Value::Integer(number) => Ok(number.to_string()),
         toml::Value::Float(number) => Ok(number.to_string()),
-        _ => Err(serde::de::Error::custom(format!("expected an amount such as \"{example}\""))),
+        _ => Err(serde::de::Error::custom(format!(
+            "expected an amount such as \"{example}\""
+        ))),
     }
 }
 
 /// For a scenario's key that is read by [`Bytes::of_large_thing`].
-pub(crate) fn large_size<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Bytes>, D::Error> {
-    Bytes::of_large_thing(&text_of(deserializer, "128MiB")?).map(Some).map_err(serde::de::Error::custom)
+pub(crate) fn large_size<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Bytes>, D::Error> {
+    Bytes::of_large_thing(&text_of(deserializer, "128MiB")?)
+        .map(Some)
+        .map_err(serde::de::Error::custom)
 }
 
 macro_rules! quantity_in_scenarios {
     ($quantity:ty, $example:literal) => {
         impl<'de> serde::Deserialize<'de> for $quantity {
             fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                text_of(deserializer, $example)?.parse().map_err(serde::de::Error::custom)
+                text_of(deserializer, $example)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
 
         impl serde::Serialize for $quantity {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+            fn serialize<S: serde::Serializer>(
+                &self,
+                serializer: S,
+            ) -> std::result::Result<S::Ok, S::Error> {
                 serializer.serialize_str(&self.exact())
             }
         }
@@ -61,9 +77,13 @@ mod tests {
 
     #[test]
     fn sizes_are_binary_unless_spelt_as_decimal() {
-        for (text, bytes) in
-            [("128m", 1 << 27), ("128MiB", 1 << 27), ("256MB", 256_000_000), ("1.5 gib", 3 << 29), ("1_000", 1000)]
-        {
+        for (text, bytes) in [
+            ("128m", 1 << 27),
+            ("128MiB", 1 << 27),
+            ("256MB", 256_000_000),
+            ("1.5 gib", 3 << 29),
+            ("1_000", 1000),
+        ] {
             assert_eq!(text.parse(), Ok(Bytes(bytes)), "{text}");
         }
         assert_eq!("9007199254740993".parse(), Ok(Bytes(9_007_199_254_740_993)));
@@ -74,7 +94,12 @@ mod tests {
 
     #[test]
     fn rates_tell_bits_from_bytes() {
-        for (text, rate) in [("10Gbit/s", 1.25e9), ("10Gbps", 1.25e9), ("10Gb/s", 1.25e9), ("400MB/s", 4e8)] {
+        for (text, rate) in [
+            ("10Gbit/s", 1.25e9),
+            ("10Gbps", 1.25e9),
+            ("10Gb/s", 1.25e9),
+            ("400MB/s", 4e8),
+        ] {
             assert_eq!(text.parse(), Ok(Rate(rate)), "{text}");
         }
         for bad in ["0MB/s", "50MB", "50mb/s", "50"] {
@@ -84,7 +109,13 @@ mod tests {
 
     #[test]
     fn spans_add_their_parts() {
-        for (text, seconds) in [("20ms", 0.02), ("10min", 600.0), ("1h30m", 5400.0), ("2", 2.0), ("1:12:30", 4350.0)] {
+        for (text, seconds) in [
+            ("20ms", 0.02),
+            ("10min", 600.0),
+            ("1h30m", 5400.0),
+            ("2", 2.0),
+            ("1:12:30", 4350.0),
+        ] {
             assert_eq!(text.parse(), Ok(Span::from_secs(seconds)), "{text}");
         }
         assert!("1 fortnight".parse::<Span>().is_err() && "12:30".parse::<Span>().is_err());

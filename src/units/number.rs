@@ -15,7 +15,11 @@ pub(crate) fn grouped(number: u64) -> String {
 
 /// `1 file`, or `2,000 files`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count as u64),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// A share from 0 to 1, as a whole percentage.
@@ -30,5 +34,9 @@ pub(crate) fn significant(number: f64) -> String {
     }
     let decimals = (2.0 - number.abs().log10().floor()).clamp(0.0, 9.0) as usize;
     let text = format!("{number:.decimals$}");
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+    if text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+    } else {
+        text
+    }
 }

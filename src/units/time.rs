@@ -64,7 +64,11 @@ impl Instant {
 
     /// The first of `self`, `self + period` and so on that is not before `moment`.
     pub(crate) fn next_beat(self, period: Span, moment: Self) -> Self {
-        if moment <= self { self } else { self + period * (moment.0 - self.0).div_ceil(period.0) }
+        if moment <= self {
+            self
+        } else {
+            self + period * (moment.0 - self.0).div_ceil(period.0)
+        }
     }
 }
 
@@ -121,7 +125,11 @@ impl FromStr for Span {
     /// Takes `90s`, `1h 30min`, `12mins, 5sec` as the job history prints it, and `1:30:00`.
     fn from_str(text: &str) -> Result<Self> {
         const LONGEST: f64 = 1e9;
-        let unknown = || Error::input(format!("`{text}` is not a length of time such as 20ms, 2s, 10min or 1h30min"));
+        let unknown = || {
+            Error::input(format!(
+                "`{text}` is not a length of time such as 20ms, 2s, 10min or 1h30min"
+            ))
+        };
         if text.matches(':').count() == 1 {
             return Err(Error::input(format!(
                 "`{text}` could be minutes, hours or a time of day; write a length with its units, such as 6min or 6h30min"
@@ -130,17 +138,26 @@ impl FromStr for Span {
         let on_a_clock = text.contains(':');
         let (mut seconds, mut rest) = (0.0, text.trim());
         loop {
-            let unit_starts = rest.find(|c: char| c.is_alphabetic() || c == ':').unwrap_or(rest.len());
-            let end = rest[unit_starts..].find(|c: char| c.is_ascii_digit()).map_or(rest.len(), |at| unit_starts + at);
+            let unit_starts = rest
+                .find(|c: char| c.is_alphabetic() || c == ':')
+                .unwrap_or(rest.len());
+            let end = rest[unit_starts..]
+                .find(|c: char| c.is_ascii_digit())
+                .map_or(rest.len(), |at| unit_starts + at);
             let part = rest[..end].trim_end_matches([':', ',', ' ']);
             let (amount, unit) = amount_and_unit(part, "2s").map_err(|_| unknown())?;
             if unit.is_empty() != on_a_clock && part.len() < text.trim().len() {
                 return Err(unknown());
             }
-            seconds = seconds * if on_a_clock { 60.0 } else { 1.0 } + amount * seconds_in(unit).ok_or_else(unknown)?;
+            seconds = seconds * if on_a_clock { 60.0 } else { 1.0 }
+                + amount * seconds_in(unit).ok_or_else(unknown)?;
             rest = &rest[end..];
             if rest.is_empty() {
-                return if seconds <= LONGEST { Ok(Self::from_secs(seconds)) } else { Err(unknown()) };
+                return if seconds <= LONGEST {
+                    Ok(Self::from_secs(seconds))
+                } else {
+                    Err(unknown())
+                };
             }
         }
     }

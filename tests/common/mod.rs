@@ -17,8 +17,13 @@ pub struct Ran {
 impl Ran {
     pub fn of(command: &mut assert_cmd::Command) -> Self {
         let output = command.output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Self { status: output.status.code().unwrap(), out, err }
+        let [out, err] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self {
+            status: output.status.code().unwrap(),
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -33,7 +38,11 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(self.text().contains(words), "no `{words}` in:\n{}", self.text());
+        assert!(
+            self.text().contains(words),
+            "no `{words}` in:\n{}",
+            self.text()
+        );
         self
     }
 
@@ -52,7 +61,14 @@ pub fn splitsim(directory: impl AsRef<Path>) -> assert_cmd::Command {
 
 /// Runs a command line, split as a shell would, in `directory`. `$ROOT` stands for the repository.
 pub fn run_in(directory: impl AsRef<Path>, line: &str) -> Ran {
-    Ran::of(splitsim(directory).args(shlex::split(line).unwrap().iter().map(|word| word.replace("$ROOT", ROOT))))
+    Ran::of(
+        splitsim(directory).args(
+            shlex::split(line)
+                .unwrap()
+                .iter()
+                .map(|word| word.replace("$ROOT", ROOT)),
+        ),
+    )
 }
 
 pub fn run(line: &str) -> Ran {
@@ -63,11 +79,19 @@ pub fn run(line: &str) -> Ran {
 pub fn shell(directory: impl AsRef<Path>, command: &str) -> Ran {
     let program = Path::new(env!("CARGO_BIN_EXE_splitsim")).parent().unwrap();
     let path = format!("{}:{}", program.display(), std::env::var("PATH").unwrap());
-    Ran::of(assert_cmd::Command::new("sh").current_dir(directory).env("PATH", path).args(["-c", command]))
+    Ran::of(
+        assert_cmd::Command::new("sh")
+            .current_dir(directory)
+            .env("PATH", path)
+            .args(["-c", command]),
+    )
 }
 
 pub fn rows_of(csv: &str) -> Vec<Row> {
-    csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_reader(csv.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }
 
 #[track_caller]
@@ -86,5 +110,8 @@ pub fn number(row: &Row, column: &str) -> f64 {
 
 #[track_caller]
 pub fn assert_near(actual: f64, expected: f64, tolerance: f64) {
-    assert!((actual / expected - 1.0).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+    assert!(
+        (actual / expected - 1.0).abs() <= tolerance,
+        "{actual} is not within {tolerance} of {expected}"
+    );
 }

@@ -12,13 +12,26 @@ pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result
     each_tag(source, |tag, depth, line| {
         match tag {
             Tag::Open(element) if matches!(element.local_name().into_inner(), "queue" | "pool") => {
-                queues.push(attribute(element, "name")?.unwrap_or_default().trim().to_owned());
+                queues.push(
+                    attribute(element, "name")?
+                        .unwrap_or_default()
+                        .trim()
+                        .to_owned(),
+                );
             }
-            Tag::Close { name: "queue" | "pool", .. } => drop(queues.pop()),
-            Tag::Close { name: "maxResources", text } if !queues.is_empty() && depth == queues.len() + 2 => {
+            Tag::Close {
+                name: "queue" | "pool",
+                ..
+            } => drop(queues.pop()),
+            Tag::Close {
+                name: "maxResources",
+                text,
+            } if !queues.is_empty() && depth == queues.len() + 2 => {
                 // The root queue may be written or left implied.
                 let root = if queues[0] == "root" { "" } else { "root." };
-                let name = Prop::QueueMaxResources.name().replace('*', &format!("{root}{}", queues.join(".")));
+                let name = Prop::QueueMaxResources
+                    .name()
+                    .replace('*', &format!("{root}{}", queues.join(".")));
                 definitions.load(&name, text, false, Place::line(&file, line));
             }
             _ => {}

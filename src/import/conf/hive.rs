@@ -6,17 +6,24 @@ use crate::import::source::Source;
 use crate::{Place, Result};
 
 pub(super) fn recognises(head: &str) -> bool {
-    head.split(['\n', '\r', ';']).any(|statement| assignment(statement.trim().trim_start_matches("--")).is_some())
+    head.split(['\n', '\r', ';'])
+        .any(|statement| assignment(statement.trim().trim_start_matches("--")).is_some())
 }
 
 /// What follows `set`, perhaps after a pasted prompt.
 fn assignment(statement: &str) -> Option<&str> {
-    let after_prompt =
-        || statement.split_once("> ").filter(|(prompt, _)| prompt.contains("hive") || prompt.contains("sql"));
-    [Some(statement), after_prompt().map(|(_, rest)| rest)].into_iter().flatten().find_map(|statement| {
-        let (verb, rest) = word(statement.trim());
-        verb.eq_ignore_ascii_case("set").then_some(rest)
-    })
+    let after_prompt = || {
+        statement
+            .split_once("> ")
+            .filter(|(prompt, _)| prompt.contains("hive") || prompt.contains("sql"))
+    };
+    [Some(statement), after_prompt().map(|(_, rest)| rest)]
+        .into_iter()
+        .flatten()
+        .find_map(|statement| {
+            let (verb, rest) = word(statement.trim());
+            verb.eq_ignore_ascii_case("set").then_some(rest)
+        })
 }
 
 /// The parts of a line between its semicolons, up to any comment.
@@ -45,7 +52,8 @@ pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result
     let file = source.name.clone();
     let mut run = |statement: &str, line| {
         // `hivevar:`, `system:` and `env:` name variables, not properties, and fail the test of a name.
-        if let Some((name, value)) = assignment(statement).and_then(|assignment| assignment.split_once('='))
+        if let Some((name, value)) =
+            assignment(statement).and_then(|assignment| assignment.split_once('='))
             && let name = name.trim().trim_start_matches("hiveconf:")
             && is_property_name(name)
         {

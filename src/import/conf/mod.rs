@@ -31,7 +31,8 @@ const LOAD_ORDER: [&str; 9] = [
     "spark-defaults.conf",
 ];
 
-const FORMS: &str = "give Hadoop's XML files, a script of Hive `set` lines, or `spark-defaults.conf`";
+const FORMS: &str =
+    "give Hadoop's XML files, a script of Hive `set` lines, or `spark-defaults.conf`";
 
 struct Definition {
     text: String,
@@ -47,7 +48,10 @@ struct Definitions {
 
 impl Definitions {
     fn key(name: &str) -> &str {
-        Prop::named(name).map(Prop::name).filter(|known| !known.contains('*')).unwrap_or(name)
+        Prop::named(name)
+            .map(Prop::name)
+            .filter(|known| !known.contains('*'))
+            .unwrap_or(name)
     }
 
     fn get(&self, name: &str) -> Option<&Definition> {
@@ -58,7 +62,16 @@ impl Definitions {
     fn load(&mut self, name: &str, text: &str, is_final: bool, place: Place) {
         let key = Self::key(name);
         if !text.is_empty() && !self.finals.contains(key) {
-            self.latest.insert(key.into(), Definition { text: text.into(), origin: Origin { place, typed: false } });
+            self.latest.insert(
+                key.into(),
+                Definition {
+                    text: text.into(),
+                    origin: Origin {
+                        place,
+                        typed: false,
+                    },
+                },
+            );
         }
         if is_final {
             self.finals.insert(key.into());
@@ -67,16 +80,27 @@ impl Definitions {
 
     /// A setting made in the client, which `final` does not stop.
     fn set(&mut self, name: &str, text: &str, place: Place) {
-        let definition = Definition { text: text.into(), origin: Origin { place, typed: true } };
+        let definition = Definition {
+            text: text.into(),
+            origin: Origin { place, typed: true },
+        };
         self.latest.insert(Self::key(name).into(), definition);
     }
 
     fn read_directory(&mut self, directory: &Path) -> Result<()> {
-        let files = Vec::from_iter(LOAD_ORDER.iter().map(|name| directory.join(name)).filter(|file| file.is_file()));
+        let files = Vec::from_iter(
+            LOAD_ORDER
+                .iter()
+                .map(|name| directory.join(name))
+                .filter(|file| file.is_file()),
+        );
         if files.is_empty() {
-            return Err(Error::input(format!("the directory has none of {}", LOAD_ORDER.join(", ")))
-                .at(Place::new(directory.display()))
-                .remedy("name the files themselves"));
+            return Err(Error::input(format!(
+                "the directory has none of {}",
+                LOAD_ORDER.join(", ")
+            ))
+            .at(Place::new(directory.display()))
+            .remedy("name the files themselves"));
         }
         files.iter().try_for_each(|file| self.read_file(file))
     }
@@ -86,7 +110,9 @@ impl Definitions {
         let head = source.head()?;
         // A failed copy leaves an empty file. Only Spark's is ever empty on purpose.
         if head.trim().is_empty() && !path.ends_with("spark-defaults.conf") {
-            Err(Error::input("the file is empty").at(Place::new(&source.name)).remedy(FORMS))
+            Err(Error::input("the file is empty")
+                .at(Place::new(&source.name))
+                .remedy(FORMS))
         } else if head.contains("<allocations") && !head.contains("<configuration") {
             fair::read(&mut source, self)
         } else if head.trim_start().starts_with('<') || head.contains("<configuration") {
@@ -103,14 +129,19 @@ impl Definitions {
 pub(crate) fn read_conf(paths: &[PathBuf]) -> Result<Conf> {
     let mut definitions = Definitions::default();
     for path in paths {
-        if path.is_dir() { definitions.read_directory(path)? } else { definitions.read_file(path)? }
+        if path.is_dir() {
+            definitions.read_directory(path)?
+        } else {
+            definitions.read_file(path)?
+        }
     }
     let mut conf = Conf::default();
     for (name, Definition { text, origin }) in &definitions.latest {
         if origin.typed || Prop::named(name).is_none() {
             conf.set(name, &without_secrets(text), origin.clone());
         } else {
-            let text = variables::expand(name, text, &definitions).map_err(|error| error.at(origin.place.clone()))?;
+            let text = variables::expand(name, text, &definitions)
+                .map_err(|error| error.at(origin.place.clone()))?;
             conf.set(name, &without_secrets(&text), origin.clone());
         }
     }
@@ -118,5 +149,8 @@ pub(crate) fn read_conf(paths: &[PathBuf]) -> Result<Conf> {
 }
 
 fn is_property_name(name: &str) -> bool {
-    name.contains('.') && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-*/".contains(letter))
+    name.contains('.')
+        && name
+            .chars()
+            .all(|letter| letter.is_ascii_alphanumeric() || "._-*/".contains(letter))
 }

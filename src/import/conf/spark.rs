@@ -19,17 +19,31 @@ pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result
             entry.pop();
             return Ok(());
         }
-        define(&std::mem::take(&mut entry), Place::line(&file, first_line), definitions)
+        define(
+            &std::mem::take(&mut entry),
+            Place::line(&file, first_line),
+            definitions,
+        )
     })?;
-    if entry.is_empty() { Ok(()) } else { define(&entry, Place::line(&file, first_line), definitions) }
+    if entry.is_empty() {
+        Ok(())
+    } else {
+        define(&entry, Place::line(&file, first_line), definitions)
+    }
 }
 
 fn define(entry: &str, place: Place, definitions: &mut Definitions) -> Result<()> {
     let (name, rest) = entry.split_at(entry.find([' ', '\t', '=', ':']).unwrap_or(entry.len()));
     if !is_property_name(name) {
-        return Err(Error::input("this line does not set a property").at(place).remedy(FORMS));
+        return Err(Error::input("this line does not set a property")
+            .at(place)
+            .remedy(FORMS));
     }
     let rest = rest.trim_start();
-    definitions.set(name, rest.strip_prefix(['=', ':']).unwrap_or(rest).trim(), place);
+    definitions.set(
+        name,
+        rest.strip_prefix(['=', ':']).unwrap_or(rest).trim(),
+        place,
+    );
     Ok(())
 }

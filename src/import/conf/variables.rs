@@ -11,20 +11,31 @@ const MAX_SUBSTITUTIONS: usize = 20;
 pub(super) fn expand(property: &str, text: &str, definitions: &Definitions) -> Result<String> {
     let mut text = text.to_owned();
     for _ in 0..MAX_SUBSTITUTIONS {
-        let Some(span) = first_variable(&text) else { return Ok(text) };
+        let Some(span) = first_variable(&text) else {
+            return Ok(text);
+        };
         let variable = &text[span.clone()];
         let name = &variable[2..variable.len() - 1];
         let value = match name.strip_prefix("env.") {
             _ if suggests_secret(name) => None,
             // This machine's environment is not the cluster's, so only a stated default counts.
             Some(name) => name.split_once('-').map(|(_, default)| default),
-            None => definitions.get(name).map(|definition| definition.text.as_str()),
+            None => definitions
+                .get(name)
+                .map(|definition| definition.text.as_str()),
         };
-        let Some(value) = value.filter(|value| !value.contains(variable)).map(str::to_owned) else { return Ok(text) };
+        let Some(value) = value
+            .filter(|value| !value.contains(variable))
+            .map(str::to_owned)
+        else {
+            return Ok(text);
+        };
         text.replace_range(span, &value);
     }
-    Err(Error::input(format!("{property} needs {MAX_SUBSTITUTIONS} or more substitutions, which Hadoop refuses"))
-        .remedy("look for properties that refer to each other with ${...}"))
+    Err(Error::input(format!(
+        "{property} needs {MAX_SUBSTITUTIONS} or more substitutions, which Hadoop refuses"
+    ))
+    .remedy("look for properties that refer to each other with ${...}"))
 }
 
 /// The first `${name}` with no other inside it.
@@ -37,7 +48,17 @@ fn first_variable(text: &str) -> Option<Range<usize>> {
 }
 
 fn suggests_secret(name: &str) -> bool {
-    const SIGNS: [&str; 9] = ["pass", "pwd", "secret", "key", "token", "credential", "auth", ".sas", "connection"];
+    const SIGNS: [&str; 9] = [
+        "pass",
+        "pwd",
+        "secret",
+        "key",
+        "token",
+        "credential",
+        "auth",
+        ".sas",
+        "connection",
+    ];
     let name = name.to_ascii_lowercase();
     SIGNS.iter().any(|sign| name.contains(sign))
 }

@@ -61,8 +61,10 @@ impl Collector {
         self.inventory.storage = bare.storage;
         for file in 0..bare.len() {
             let path = format!("{prefix}{}", bare.path(file));
-            self.inventory.push(&without_secrets(&path), bare.size(file), bare.layout(file))?;
-            bare.blocks(file).try_for_each(|nodes| self.inventory.push_block(nodes.iter().copied()))?;
+            self.inventory
+                .push(&without_secrets(&path), bare.size(file), bare.layout(file))?;
+            bare.blocks(file)
+                .try_for_each(|nodes| self.inventory.push_block(nodes.iter().copied()))?;
         }
         Ok(())
     }
@@ -75,10 +77,18 @@ impl Collector {
     /// Puts files on HDFS in the NameNode's order, which a job sees and most tools do not keep.
     pub fn sort_as_hdfs(&mut self) -> Result<()> {
         let files = &self.inventory;
-        let order = |&one: &u32, &other: &u32| hdfs_order(files.path(one as usize), files.path(other as usize));
+        let order = |&one: &u32, &other: &u32| {
+            hdfs_order(files.path(one as usize), files.path(other as usize))
+        };
         let all = 0..files.len() as u32;
-        let on_hdfs = self.named_storage().is_none_or(|storage| storage == Storage::Hdfs);
-        if on_hdfs && !all.clone().is_sorted_by(|one, other| order(one, other).is_le()) {
+        let on_hdfs = self
+            .named_storage()
+            .is_none_or(|storage| storage == Storage::Hdfs);
+        if on_hdfs
+            && !all
+                .clone()
+                .is_sorted_by(|one, other| order(one, other).is_le())
+        {
             let mut sorted: Vec<u32> = all.collect();
             sorted.sort_by(order);
             self.inventory = files.picked(sorted.into_iter().map(|file| file as usize))?;
@@ -89,12 +99,16 @@ impl Collector {
     /// For a form with no closing line, a missing line break is the only sign of a cut.
     pub fn note_open_end(&mut self, source: &Source) {
         if source.ended_mid_line() {
-            self.notes.push("the last line has no line break: check that the listing is not cut short".into());
+            self.notes.push(
+                "the last line has no line break: check that the listing is not cut short".into(),
+            );
         }
     }
 
     pub fn finish(mut self) -> Result<Listing> {
-        self.unlisted.check().map_err(|error| error.remedy(self.full_listing))?;
+        self.unlisted
+            .check()
+            .map_err(|error| error.remedy(self.full_listing))?;
         if self.inventory.len() == 0 {
             return Err(Error::input("the listing has no files").remedy(self.full_listing));
         }
@@ -114,7 +128,9 @@ impl Collector {
             }
         }
         let notes = [
-            self.rounded.then(|| "sizes are rounded, so splits are approximate; list in bytes for exact ones".into()),
+            self.rounded.then(|| {
+                "sizes are rounded, so splits are approximate; list in bytes for exact ones".into()
+            }),
             self.markers.note("directory markers are skipped"),
             garbled.note("some letters are lost, since the listing is not in UTF-8"),
             elsewhere.note("files on another kind of storage are treated as the first file is"),
@@ -122,14 +138,22 @@ impl Collector {
         self.notes.extend(notes.into_iter().flatten());
         self.inventory.storage = storage.or(self.inventory.storage);
         self.inventory.topology = self.replicas.finish(&mut self.notes)?;
-        Ok(Listing { inventory: self.inventory, form: self.form, notes: self.notes })
+        Ok(Listing {
+            inventory: self.inventory,
+            form: self.form,
+            notes: self.notes,
+        })
     }
 }
 
 /// Depth first, and by name within a directory. Java's bytes are signed, so `é` comes before `a`.
 pub(super) fn hdfs_order(one: &str, other: &str) -> Ordering {
     let rank = |byte: u8| (byte != b'/', byte as i8);
-    match one.bytes().zip(other.bytes()).find(|(one, other)| one != other) {
+    match one
+        .bytes()
+        .zip(other.bytes())
+        .find(|(one, other)| one != other)
+    {
         Some((one, other)) => rank(one).cmp(&rank(other)),
         None => one.len().cmp(&other.len()),
     }
@@ -141,10 +165,17 @@ fn paths(files: &Inventory) -> impl Iterator<Item = &str> {
 
 /// Sorted hashes find the few suspects in far less memory than a set of all paths.
 fn duplicate(files: &Inventory) -> Option<&str> {
-    let mut hashes: Vec<u64> = paths(files).map(|path| FxBuildHasher.hash_one(path)).collect();
+    let mut hashes: Vec<u64> = paths(files)
+        .map(|path| FxBuildHasher.hash_one(path))
+        .collect();
     hashes.sort_unstable();
-    let shared: FxHashSet<u64> = hashes.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
+    let shared: FxHashSet<u64> = hashes
+        .windows(2)
+        .filter(|pair| pair[0] == pair[1])
+        .map(|pair| pair[0])
+        .collect();
     let mut seen = FxHashSet::default();
-    paths(files)
-        .find(|&path| !shared.is_empty() && shared.contains(&FxBuildHasher.hash_one(path)) && !seen.insert(path))
+    paths(files).find(|&path| {
+        !shared.is_empty() && shared.contains(&FxBuildHasher.hash_one(path)) && !seen.insert(path)
+    })
 }

@@ -61,7 +61,9 @@ impl Writer {
             Self::Delta
         } else if has_whole_paths {
             Self::Other
-        } else if header.has(&["Key"]) && (header.has(&BUCKET) || header.has(&["IsLatest", "ETag", "StorageClass"])) {
+        } else if header.has(&["Key"])
+            && (header.has(&BUCKET) || header.has(&["IsLatest", "ETag", "StorageClass"]))
+        {
             Self::S3
         } else if header.has(&["Content-Length", "hdi_isfolder", "BlobType"]) {
             Self::Azure
@@ -98,9 +100,14 @@ impl Writer {
     /// A path without this tool's escapes.
     pub fn decoded(self, path: &str) -> Cow<'_, str> {
         match self {
-            Self::Oiv if path.contains("%x0") => path.replace("%x0D%x0A", "\r\n").replace("%x0A", "\n").into(),
+            Self::Oiv if path.contains("%x0") => path
+                .replace("%x0D%x0A", "\r\n")
+                .replace("%x0A", "\n")
+                .into(),
             // S3 encodes a key as a web form would, with `+` for a space.
-            Self::S3 if path.contains('+') => url_decoded(&path.replace('+', " ")).into_owned().into(),
+            Self::S3 if path.contains('+') => {
+                url_decoded(&path.replace('+', " ")).into_owned().into()
+            }
             Self::S3 | Self::Delta => url_decoded(path),
             _ => path.into(),
         }
@@ -140,8 +147,12 @@ pub(super) struct Columns {
 impl Columns {
     /// The table that `line` is the header of, or the first row of if its tool writes no header.
     pub fn starting_at(line: &str) -> Option<(Header, Self)> {
-        let delimiters = DELIMITERS.into_iter().filter(|&delimiter| line.contains(delimiter));
-        let written = delimiters.clone().map(|delimiter| Header::written(line, delimiter));
+        let delimiters = DELIMITERS
+            .into_iter()
+            .filter(|&delimiter| line.contains(delimiter));
+        let written = delimiters
+            .clone()
+            .map(|delimiter| Header::written(line, delimiter));
         let of_s3 = delimiters.filter_map(|delimiter| implied_by_s3(line, delimiter));
         let mut headers = implied_by_oiv(line).into_iter().chain(written).chain(of_s3);
         headers.find_map(|header| Self::under(&header).map(|columns| (header, columns)))
@@ -151,7 +162,8 @@ impl Columns {
         let path = header.column(&PATH)?;
         let size = header.column(&SIZE)?;
         let writer = Writer::of(header);
-        let only_of = |owner: Writer, names: &[&str]| header.column(names).filter(|_| writer == owner);
+        let only_of =
+            |owner: Writer, names: &[&str]| header.column(names).filter(|_| writer == owner);
         let block_size = header.column(&["block_size", "block_size_bytes", "PreferredBlockSize"]);
         // With no blocks in sight, a `location` is a region or a directory.
         let location = block_size.and(only_of(Writer::Other, &["location"]));
@@ -168,14 +180,20 @@ impl Columns {
             file_type: header.column(&["ResourceType", "type"]),
             is_latest: header.column(&["IsLatest", "IsCurrentVersion"]),
             version: header.column(&["VersionId"]),
-            is_deleted: header.column(&["IsDeleteMarker"]).or(only_of(Writer::Azure, &["Deleted"])),
-            superseded_at: only_of(Writer::Azure, &["Snapshot"]).or(only_of(Writer::Gcs, &["timeDeleted"])),
+            is_deleted: header
+                .column(&["IsDeleteMarker"])
+                .or(only_of(Writer::Azure, &["Deleted"])),
+            superseded_at: only_of(Writer::Azure, &["Snapshot"])
+                .or(only_of(Writer::Gcs, &["timeDeleted"])),
             content: only_of(Writer::Iceberg, &["content"]),
         })
     }
 
     pub fn kind(&self, row: &Row) -> Result<Kind> {
-        let filled = |column: Option<usize>| row.cell(column).filter(|cell| !cell.eq_ignore_ascii_case("null"));
+        let filled = |column: Option<usize>| {
+            row.cell(column)
+                .filter(|cell| !cell.eq_ignore_ascii_case("null"))
+        };
         let says = |column: Option<usize>, words: &[&str]| {
             filled(column).map(|cell| words.iter().any(|word| cell.eq_ignore_ascii_case(word)))
         };
@@ -186,44 +204,71 @@ impl Columns {
         };
         let is_directory = row.flag(self.is_directory)? == Some(true)
             || says(self.file_type, &["directory", "dir", "folder", "d"]) == Some(true);
-        Ok(if is_old || row.flag(self.is_deleted)? == Some(true) || filled(self.superseded_at).is_some() {
-            Kind::NotCurrent
-        } else if is_directory {
-            Kind::Directory
-        } else if says(self.content, &["0", "0.0", "data"]) == Some(false) {
-            Kind::DeleteFile
-        } else {
-            Kind::File
-        })
+        Ok(
+            if is_old
+                || row.flag(self.is_deleted)? == Some(true)
+                || filled(self.superseded_at).is_some()
+            {
+                Kind::NotCurrent
+            } else if is_directory {
+                Kind::Directory
+            } else if says(self.content, &["0", "0.0", "data"]) == Some(false) {
+                Kind::DeleteFile
+            } else {
+                Kind::File
+            },
+        )
     }
 }
 
 /// Whether S3 or GCS would allow a bucket this name.
 pub(super) fn is_bucket(name: &str) -> bool {
     name.ends_with(|last: char| last.is_ascii_alphanumeric())
-        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
 }
 
 /// Older releases of oiv print no header, and start with the root directory.
 fn implied_by_oiv(line: &str) -> Option<Header> {
-    const NAMES: [&str; 7] =
-        ["Path", "Replication", "ModificationTime", "AccessTime", "PreferredBlockSize", "BlocksCount", "FileSize"];
-    line.starts_with("/\t0\t").then(|| Header::implied(&NAMES, line.split('\t').count(), '\t'))
+    const NAMES: [&str; 7] = [
+        "Path",
+        "Replication",
+        "ModificationTime",
+        "AccessTime",
+        "PreferredBlockSize",
+        "BlocksCount",
+        "FileSize",
+    ];
+    line.starts_with("/\t0\t")
+        .then(|| Header::implied(&NAMES, line.split('\t').count(), '\t'))
 }
 
 /// S3 names its columns only in a manifest, but those up to the size come in a fixed order.
 fn implied_by_s3(line: &str, delimiter: char) -> Option<Header> {
     const CURRENT: [&str; 3] = ["Bucket", "Key", "Size"];
-    const VERSIONED: [&str; 6] = ["Bucket", "Key", "VersionId", "IsLatest", "IsDeleteMarker", "Size"];
-    let is_flag = |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
-    let is_time = |cell: &String| cell.get(..11).is_some_and(|day| has_shape(day, "9999-99-99T"));
+    const VERSIONED: [&str; 6] = [
+        "Bucket",
+        "Key",
+        "VersionId",
+        "IsLatest",
+        "IsDeleteMarker",
+        "Size",
+    ];
+    let is_flag =
+        |cell: &str| cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false");
+    let is_time = |cell: &String| {
+        cell.get(..11)
+            .is_some_and(|day| has_shape(day, "9999-99-99T"))
+    };
     let cells = cells_of(line, delimiter);
     let names: &[&str] = match cells.as_slice() {
         [bucket, ..] if !is_bucket(bucket) => return None,
         [_, _, _, latest, marker, _, ..] if is_flag(latest) && is_flag(marker) => &VERSIONED,
         // S3 quotes every cell. Once a spreadsheet has dropped the quotes, the time is the only sign left.
         [_, _, size, rest @ ..]
-            if size.parse::<u64>().is_ok() && (line.starts_with('"') || rest.first().is_some_and(is_time)) =>
+            if size.parse::<u64>().is_ok()
+                && (line.starts_with('"') || rest.first().is_some_and(is_time)) =>
         {
             &CURRENT
         }

@@ -14,14 +14,24 @@ use crate::import::source::Source;
 use crate::units::Bytes;
 use crate::{Error, Result};
 
-pub(super) const FORM: Form =
-    Form { name: "hdfs fsck", recognises: |line| line.starts_with(OPENING) || File::of(line).is_some(), read };
+pub(super) const FORM: Form = Form {
+    name: "hdfs fsck",
+    recognises: |line| line.starts_with(OPENING) || File::of(line).is_some(),
+    read,
+};
 
 const OPENING: &str = "FSCK started by";
 const COMMAND: &str = "save the whole output of `hdfs fsck DIR -files -blocks -racks`";
 /// Remarks on a file's health, which the lines of its blocks repeat.
-const REMARKS: [&str; 7] =
-    ["Under replicated", "CORRUPT", "MISSING", "Replica placement", "Under Construction", "<symlink>", "OPENFORWRITE"];
+const REMARKS: [&str; 7] = [
+    "Under replicated",
+    "CORRUPT",
+    "MISSING",
+    "Replica placement",
+    "Under Construction",
+    "<symlink>",
+    "OPENFORWRITE",
+];
 
 struct File {
     path: String,
@@ -37,16 +47,28 @@ struct File {
 impl File {
     /// `PATH 730 bytes, replicated: replication=3, 1 block(s):  OK`, read from the right since a path may hold anything.
     fn of(line: &str) -> Option<Self> {
-        let (rest, announced) =
-            line.rsplit_once(" block(s)").filter(|(_, status)| status.contains(':'))?.0.rsplit_once(' ')?;
+        let (rest, announced) = line
+            .rsplit_once(" block(s)")
+            .filter(|(_, status)| status.contains(':'))?
+            .0
+            .rsplit_once(' ')?;
         let (rest, storage) = rest.rsplit_once(" bytes,")?;
-        let (path, size) = rest.rsplit_once(' ').filter(|(path, _)| path.starts_with('/'))?;
-        let after = |key| storage.split_once(key).map(|(_, value)| value.trim_end_matches(','));
-        let width = after("policy=").and_then(|policy| policy.split('-').find_map(|part| part.parse::<u8>().ok()));
+        let (path, size) = rest
+            .rsplit_once(' ')
+            .filter(|(path, _)| path.starts_with('/'))?;
+        let after = |key| {
+            storage
+                .split_once(key)
+                .map(|(_, value)| value.trim_end_matches(','))
+        };
+        let width = after("policy=")
+            .and_then(|policy| policy.split('-').find_map(|part| part.parse::<u8>().ok()));
         Some(Self {
             path: path.to_owned(),
             size: size.parse().ok()?,
-            replication: after("replication=").and_then(|count| count.parse().ok()).filter(|&count| count > 0),
+            replication: after("replication=")
+                .and_then(|count| count.parse().ok())
+                .filter(|&count| count > 0),
             width: width.map_or(1, |width| width.max(1).into()),
             announced: announced.parse().ok()?,
             blocks: Vec::new(),
@@ -55,7 +77,13 @@ impl File {
 
     /// Only a file of several blocks shows it.
     fn block_size(&self) -> Option<u64> {
-        let longest = self.blocks.split_last()?.1.iter().map(|block| block.0).max()?;
+        let longest = self
+            .blocks
+            .split_last()?
+            .1
+            .iter()
+            .map(|block| block.0)
+            .max()?;
         Some(longest / self.width).filter(|&size| size > 0)
     }
 }
@@ -80,11 +108,22 @@ impl Fsck {
         if line.starts_with(OPENING) {
             self.in_summary = false;
         } else if self.in_summary {
-            let count = line.strip_prefix("Total files:").and_then(|count| word(count.trim()).0.parse::<u32>().ok());
+            let count = line
+                .strip_prefix("Total files:")
+                .and_then(|count| word(count.trim()).0.parse::<u32>().ok());
             self.announced += count.map_or(0, u64::from);
-        } else if word(line).0.strip_suffix('.').is_some_and(|index| index.parse::<u32>().is_ok()) {
+        } else if word(line)
+            .0
+            .strip_suffix('.')
+            .is_some_and(|index| index.parse::<u32>().is_ok())
+        {
             return self.block(line, files);
-        } else if self.file.as_ref().is_some_and(|file| is_remark_on(&file.path, line)) || line.ends_with(" <dir>") {
+        } else if self
+            .file
+            .as_ref()
+            .is_some_and(|file| is_remark_on(&file.path, line))
+            || line.ends_with(" <dir>")
+        {
         } else if let Some(file) = File::of(line) {
             self.saw_open_files |= line.contains("OPENFORWRITE");
             self.close_file(files)?;
@@ -102,17 +141,27 @@ impl Fsck {
 
     /// `0. BP-1:blk_2_3 len=730 Live_repl=3  [/rack1/10.0.0.1:9866, ...]`
     fn block(&mut self, line: &str, files: &mut Collector) -> Result<bool> {
-        let (Some(file), Some((_, rest))) = (&mut self.file, line.split_once(" len=")) else { return Ok(false) };
+        let (Some(file), Some((_, rest))) = (&mut self.file, line.split_once(" len=")) else {
+            return Ok(false);
+        };
         let (length, rest) = word(rest);
-        let Ok(length) = length.parse() else { return Ok(false) };
+        let Ok(length) = length.parse() else {
+            return Ok(false);
+        };
         let mut nodes = Vec::new();
         if rest.contains("MISSING") {
             self.missing.add(&file.path);
         } else if let Some((_, list)) = rest.split_once('[') {
-            let Some(list) = list.strip_suffix(']') else { return Ok(false) };
+            let Some(list) = list.strip_suffix(']') else {
+                return Ok(false);
+            };
             for replica in list.split(", ").filter(|replica| !replica.is_empty()) {
-                let Some(replica) = location(replica) else { return Ok(false) };
-                files.replicas.add_to(&mut nodes, replica, Spelling::Plain)?;
+                let Some(replica) = location(replica) else {
+                    return Ok(false);
+                };
+                files
+                    .replicas
+                    .add_to(&mut nodes, replica, Spelling::Plain)?;
             }
             self.located = true;
         }
@@ -121,20 +170,38 @@ impl Fsck {
     }
 
     fn close_file(&mut self, files: &mut Collector) -> Result<()> {
-        let Some(file) = self.file.take() else { return Ok(()) };
+        let Some(file) = self.file.take() else {
+            return Ok(());
+        };
         if !file.blocks.is_empty() && file.blocks.len() as u64 != file.announced {
             let (path, listed) = (quoted(&file.path), file.blocks.len());
-            return Err(
-                Error::input(format!("{path} has {} blocks, but {listed} are listed", file.announced)).remedy(COMMAND)
-            );
+            return Err(Error::input(format!(
+                "{path} has {} blocks, but {listed} are listed",
+                file.announced
+            ))
+            .remedy(COMMAND));
         }
         let block_size = file.block_size();
         let index = files.inventory.len() as u32;
-        if !files.file(&file.path, Size::exact(file.size), Layout { block_size, replication: file.replication })? {
+        if !files.file(
+            &file.path,
+            Size::exact(file.size),
+            Layout {
+                block_size,
+                replication: file.replication,
+            },
+        )? {
             return Ok(());
         }
         match block_size {
-            Some(size) if file.blocks.iter().rev().skip(1).all(|block| block.0 == size * file.width) => {
+            Some(size)
+                if file
+                    .blocks
+                    .iter()
+                    .rev()
+                    .skip(1)
+                    .all(|block| block.0 == size * file.width) =>
+            {
                 self.block_sizes.insert(size);
             }
             Some(_) => self.uneven.add(&file.path),
@@ -151,18 +218,23 @@ impl Fsck {
                 real += 1;
                 real_end = real_end.saturating_add(file.blocks[real].0);
             }
-            files.inventory.push_block(file.blocks[real].1.iter().copied())?;
+            files
+                .inventory
+                .push_block(file.blocks[real].1.iter().copied())?;
         }
         Ok(())
     }
 
     /// Gives the files of one block the block size that all the others have, where they fit it.
     fn share_block_size(&self, block_size: u64, listed: &Inventory) -> Result<Inventory> {
-        let (mut filled, mut unsized_files) = (Inventory::default(), self.unsized_files.iter().peekable());
+        let (mut filled, mut unsized_files) =
+            (Inventory::default(), self.unsized_files.iter().peekable());
         for file in 0..listed.len() {
             let (size, mut layout, mut repeats) = (listed.size(file), listed.layout(file), 1);
             let spanned = size.div_ceil(block_size);
-            if unsized_files.next_if(|next| next.0 as usize == file).is_some_and(|&(_, width)| spanned <= width.into())
+            if unsized_files
+                .next_if(|next| next.0 as usize == file)
+                .is_some_and(|&(_, width)| spanned <= width.into())
             {
                 (layout.block_size, repeats) = (Some(block_size), spanned);
             }
@@ -176,13 +248,20 @@ impl Fsck {
 }
 
 fn is_remark_on(path: &str, line: &str) -> bool {
-    line.strip_prefix(path).is_some_and(|rest| rest.starts_with(": "))
+    line.strip_prefix(path)
+        .is_some_and(|rest| rest.starts_with(": "))
 }
 
 /// The `/rack/address` or `address` in one entry of a block's list.
 fn location(replica: &str) -> Option<&str> {
-    let replica = if replica.starts_with("blk_") { replica.split_once(':')?.1 } else { replica };
-    let replica = replica.strip_prefix("DatanodeInfoWithStorage[").unwrap_or(replica);
+    let replica = if replica.starts_with("blk_") {
+        replica.split_once(':')?.1
+    } else {
+        replica
+    };
+    let replica = replica
+        .strip_prefix("DatanodeInfoWithStorage[")
+        .unwrap_or(replica);
     without_port(replica.split([',', '(']).next()?)
 }
 
@@ -191,7 +270,9 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     files.full_listing = COMMAND;
     read_lines(source, files, |line, files| fsck.line(line, files))?;
     if !fsck.in_summary {
-        return Err(Error::input("it is cut short: fsck's closing summary is missing").remedy(COMMAND));
+        return Err(
+            Error::input("it is cut short: fsck's closing summary is missing").remedy(COMMAND),
+        );
     }
     if files.inventory.len() > 0 {
         check_count(fsck.announced, files.inventory.len() as u64, "files")?;
@@ -200,16 +281,23 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         _ if fsck.unsized_files.is_empty() => None,
         &[&size] => {
             files.inventory = fsck.share_block_size(size, &files.inventory)?;
-            Some(format!("files of one block are taken to have the block size of all the others, {}", Bytes(size)))
+            Some(format!(
+                "files of one block are taken to have the block size of all the others, {}",
+                Bytes(size)
+            ))
         }
         _ => Some("fsck does not show the block size of a file of one block".into()),
     };
     let notes = [
         block_size_note,
         (!fsck.located).then(|| "fsck shows where blocks are only with `-blocks -racks`".into()),
-        (!fsck.saw_open_files).then(|| "fsck omits files that are being written, unless given `-openforwrite`".into()),
-        fsck.missing.note("a real job would fail on the missing blocks of"),
-        fsck.uneven.note("blocks of uneven length are taken as even, so splits are approximate"),
+        (!fsck.saw_open_files).then(|| {
+            "fsck omits files that are being written, unless given `-openforwrite`".into()
+        }),
+        fsck.missing
+            .note("a real job would fail on the missing blocks of"),
+        fsck.uneven
+            .note("blocks of uneven length are taken as even, so splits are approximate"),
     ];
     files.notes.extend(notes.into_iter().flatten());
     files.inventory.storage = Some(Storage::Hdfs);

@@ -11,7 +11,11 @@ use crate::{Error, Result};
 pub(super) const LIST_OBJECTS: &str =
     "list every object: `gsutil ls -l -r URI` or `gcloud storage ls -l --recursive URI`";
 
-pub(super) const FORM: Form = Form { name: "gsutil ls -l", recognises: |line| object(line).is_some(), read };
+pub(super) const FORM: Form = Form {
+    name: "gsutil ls -l",
+    recognises: |line| object(line).is_some(),
+    read,
+};
 
 fn object(line: &str) -> Option<(Size, &str)> {
     let (size, rest) = Size::leading_or_joined(line)?;
@@ -35,7 +39,10 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             objects += 1;
             files.unlisted.enter_parent_of(uri);
             files.file(uri, size, Layout::default())?;
-        } else if let Some(Ok(count)) = line.strip_prefix("TOTAL: ").map(|total| word(total).0.parse::<u32>()) {
+        } else if let Some(Ok(count)) = line
+            .strip_prefix("TOTAL: ")
+            .map(|total| word(total).0.parse::<u32>())
+        {
             *announced.get_or_insert(0) += u64::from(count);
         } else if line.starts_with("gs://") && line.ends_with("/:") {
             files.unlisted.enter(line.trim_end_matches(':'));
@@ -47,7 +54,9 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         Ok(true)
     })?;
     if announced.is_none() {
-        files.notes.push("the closing TOTAL line is missing: check that the listing is not cut short".into());
+        files.notes.push(
+            "the closing TOTAL line is missing: check that the listing is not cut short".into(),
+        );
     }
     check_count(announced.unwrap_or(0), objects, "objects")
 }

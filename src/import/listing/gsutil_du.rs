@@ -26,7 +26,9 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut marks_directories = false;
     let mut doubtful = Tally::default();
     read_lines(source, files, |line, files| {
-        let Some((size, uri)) = Size::leading_or_joined(line) else { return Ok(false) };
+        let Some((size, uri)) = Size::leading_or_joined(line) else {
+            return Ok(false);
+        };
         if !is_uri(uri) {
             return Ok(uri == "total");
         }
@@ -44,16 +46,23 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     // A total comes after its objects, or with `-s` in place of them.
     for file in 0..files.inventory.len() {
         let path = files.inventory.path(file);
-        path.match_indices('/').for_each(|(slash, _)| files.unlisted.enter(&path[..slash]));
+        path.match_indices('/')
+            .for_each(|(slash, _)| files.unlisted.enter(&path[..slash]));
     }
     // With `-s`, a directory that was typed without its slash is printed like an object.
-    if let Some(sign) = doubtful.note("these are named as directories are").filter(|_| !marks_directories) {
+    if let Some(sign) = doubtful
+        .note("these are named as directories are")
+        .filter(|_| !marks_directories)
+    {
         if 2 * doubtful.count > files.inventory.len() {
-            return Err(
-                Error::input(format!("`du -s` gives only the total of a directory, and {sign}")).remedy(LIST_OBJECTS)
-            );
+            return Err(Error::input(format!(
+                "`du -s` gives only the total of a directory, and {sign}"
+            ))
+            .remedy(LIST_OBJECTS));
         }
-        files.notes.push(format!("each line is taken as one object, though {sign}"));
+        files
+            .notes
+            .push(format!("each line is taken as one object, though {sign}"));
     }
     files.note_open_end(source);
     Ok(())

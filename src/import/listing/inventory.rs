@@ -11,8 +11,11 @@ use crate::import::source::Source;
 use crate::import::table::{Row, each_row, find_header, is_remark, unclosed_quote, url_decoded};
 use crate::{Error, Result};
 
-pub(super) const FORM: Form =
-    Form { name: "an inventory", recognises: |line| Columns::starting_at(line).is_some(), read };
+pub(super) const FORM: Form = Form {
+    name: "an inventory",
+    recognises: |line| Columns::starting_at(line).is_some(),
+    read,
+};
 
 /// The buckets that the rows have named so far.
 enum Buckets {
@@ -39,8 +42,11 @@ impl Reader<'_> {
     fn row(&mut self, row: &Row) -> Result<()> {
         let is_encoded = row.flag(self.columns.url_encoded)? == Some(true);
         // In a bucket, `total` and `#a` are keys like any other.
-        let has_key = row.cell(self.columns.bucket).is_some() && row.cell(self.columns.path).is_some();
-        let label = row.cell(self.columns.path).or_else(|| row.cells_from(0).next());
+        let has_key =
+            row.cell(self.columns.bucket).is_some() && row.cell(self.columns.path).is_some();
+        let label = row
+            .cell(self.columns.path)
+            .or_else(|| row.cells_from(0).next());
         if !is_encoded && !has_key && label.is_some_and(is_remark) {
             self.remarks.add(row.line);
             return Ok(());
@@ -49,7 +55,14 @@ impl Reader<'_> {
             row.check_width()?;
         }
         match self.columns.kind(row)? {
-            Kind::File => self.file(row, if is_encoded { Spelling::UrlEncoded } else { Spelling::Plain })?,
+            Kind::File => self.file(
+                row,
+                if is_encoded {
+                    Spelling::UrlEncoded
+                } else {
+                    Spelling::Plain
+                },
+            )?,
             Kind::Directory => {}
             Kind::NotCurrent => self.not_current.add(row.line),
             Kind::DeleteFile => self.delete_files.add(row.line),
@@ -58,29 +71,48 @@ impl Reader<'_> {
     }
 
     fn number(&self, row: &Row, column: Option<usize>) -> Result<Option<Size>> {
-        row.cell(column).map(|cell| Size::in_cell(cell, self.decimal_mark)).transpose()
+        row.cell(column)
+            .map(|cell| Size::in_cell(cell, self.decimal_mark))
+            .transpose()
     }
 
     fn file(&mut self, row: &Row, spelling: Spelling) -> Result<()> {
         let writer = self.columns.writer;
         // Spaces around a name are padding where people type, and part of it where a tool writes.
-        let path = if writer == Writer::Oiv { row.untrimmed(self.columns.path) } else { row.cell(self.columns.path) };
+        let path = if writer == Writer::Oiv {
+            row.untrimmed(self.columns.path)
+        } else {
+            row.cell(self.columns.path)
+        };
         if path.is_some_and(|path| path.contains('\n')) {
             return Err(unclosed_quote());
         }
         let Some((path, size)) = path.zip(self.number(row, Some(self.columns.size))?) else {
-            return Err(Error::input("the row lacks a path or a size").remedy("fill it in, or delete the row"));
+            return Err(Error::input("the row lacks a path or a size")
+                .remedy("fill it in, or delete the row"));
         };
-        let block_size = self.number(row, self.columns.block_size)?.map(|size| size.bytes);
+        let block_size = self
+            .number(row, self.columns.block_size)?
+            .map(|size| size.bytes);
         match block_size {
             Some(0) if writer == Writer::Oiv => return Ok(()),
-            Some(0) => return Err(Error::input("the block size is 0").remedy("leave it empty if it is unknown")),
+            Some(0) => {
+                return Err(
+                    Error::input("the block size is 0").remedy("leave it empty if it is unknown")
+                );
+            }
             _ => {}
         }
-        let replication = self.number(row, self.columns.replication)?.map(|count| u16::try_from(count.bytes));
-        let replication =
-            replication.transpose().map_err(|_| Error::input("the replication is more than HDFS allows"))?;
-        let layout = Layout { block_size, replication: replication.filter(|&count| count > 0) };
+        let replication = self
+            .number(row, self.columns.replication)?
+            .map(|count| u16::try_from(count.bytes));
+        let replication = replication
+            .transpose()
+            .map_err(|_| Error::input("the replication is more than HDFS allows"))?;
+        let layout = Layout {
+            block_size,
+            replication: replication.filter(|&count| count > 0),
+        };
         let mut path = match spelling {
             Spelling::Plain => writer.decoded(path),
             Spelling::UrlEncoded => url_decoded(path),
@@ -95,21 +127,33 @@ impl Reader<'_> {
             && size.bytes > 0
             && let Some(locations) = row.cell(self.columns.locations)
         {
-            locate(locations, spelling, size.bytes, block_size, self.files, &mut self.block)?;
+            locate(
+                locations,
+                spelling,
+                size.bytes,
+                block_size,
+                self.files,
+                &mut self.block,
+            )?;
         }
         Ok(())
     }
 
     fn count_bucket(&mut self, bucket: &str) -> Result<()> {
         if !is_bucket(bucket) {
-            return Err(Error::input("no bucket can have the name in this row")
-                .remedy("write it in lower-case letters, digits, dots and hyphens, as the store does"));
+            return Err(
+                Error::input("no bucket can have the name in this row").remedy(
+                    "write it in lower-case letters, digits, dots and hyphens, as the store does",
+                ),
+            );
         }
         match &self.buckets {
             Buckets::None => self.buckets = Buckets::One(bucket.to_owned()),
             Buckets::One(first) if first != bucket => {
                 self.files.prefix_paths(&self.uri_of(first))?;
-                self.files.notes.push("the inventory has several buckets, so its paths are URIs".into());
+                self.files
+                    .notes
+                    .push("the inventory has several buckets, so its paths are URIs".into());
                 self.buckets = Buckets::Several;
             }
             _ => {}
@@ -118,7 +162,11 @@ impl Reader<'_> {
     }
 
     fn uri_of(&self, bucket: &str) -> String {
-        let scheme = if self.columns.writer == Writer::Gcs { "gs" } else { "s3" };
+        let scheme = if self.columns.writer == Writer::Gcs {
+            "gs"
+        } else {
+            "s3"
+        };
         format!("{scheme}://{bucket}/")
     }
 }
@@ -138,11 +186,17 @@ fn locate(
     block.clear();
     for end in memchr::memchr2_iter(b' ', b'|', locations.as_bytes()).chain([locations.len()]) {
         if end > start {
-            files.replicas.add_to(block, &locations[start..end], spelling)?;
+            files
+                .replicas
+                .add_to(block, &locations[start..end], spelling)?;
         }
         start = end + 1;
         if locations.as_bytes().get(end) != Some(&b' ') {
-            let repeats = if locations == Topology::NOWHERE { blocks } else { 1 };
+            let repeats = if locations == Topology::NOWHERE {
+                blocks
+            } else {
+                1
+            };
             (0..repeats).try_for_each(|_| files.inventory.push_block(block.iter().copied()))?;
             listed += repeats;
             block.clear();
@@ -150,12 +204,16 @@ fn locate(
     }
     match block_size {
         _ if listed == blocks => Ok(()),
-        Some(each) => {
-            Err(Error::input(format!("{size} bytes make {blocks} blocks of {each}, but {listed} are located"))
-                .remedy("give the replicas of every block, with | between blocks, or leave `locations` empty"))
-        }
-        None => Err(Error::input(format!("{listed} blocks are located, but their size is not given"))
-            .remedy("fill in the `block_size` column")),
+        Some(each) => Err(Error::input(format!(
+            "{size} bytes make {blocks} blocks of {each}, but {listed} are located"
+        ))
+        .remedy(
+            "give the replicas of every block, with | between blocks, or leave `locations` empty",
+        )),
+        None => Err(Error::input(format!(
+            "{listed} blocks are located, but their size is not given"
+        ))
+        .remedy("fill in the `block_size` column")),
     }
 }
 
@@ -165,12 +223,16 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     header.check_unique(columns.path)?;
     header.check_unique(columns.size)?;
     if header.has(&["remove.path"]) {
-        return Err(Error::input("this is Delta's log, which also adds files that were removed later")
-            .remedy("export the live files alone, as `DeltaTable.get_add_actions` gives them"));
+        return Err(Error::input(
+            "this is Delta's log, which also adds files that were removed later",
+        )
+        .remedy("export the live files alone, as `DeltaTable.get_add_actions` gives them"));
     }
     let writer = columns.writer;
     if writer == Writer::Other && columns.locations.is_none() && header.has(&["location"]) {
-        files.notes.push("the column `location` is not read; if it holds replicas, name it `locations`".into());
+        files.notes.push(
+            "the column `location` is not read; if it holds replicas, name it `locations`".into(),
+        );
     }
     files.form = writer.form();
     files.inventory.storage = writer.storage();
@@ -187,8 +249,12 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     each_row(source, &header, |row| reader.row(row))?;
     let notes = [
         reader.remarks.note("totals and comments are skipped"),
-        reader.not_current.note("older versions, snapshots and deleted objects are skipped"),
-        reader.delete_files.note("delete files are skipped, so the time to apply them is left out"),
+        reader
+            .not_current
+            .note("older versions, snapshots and deleted objects are skipped"),
+        reader
+            .delete_files
+            .note("delete files are skipped, so the time to apply them is left out"),
     ];
     files.notes.extend(notes.into_iter().flatten());
     files.note_open_end(source);

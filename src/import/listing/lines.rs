@@ -11,7 +11,13 @@ pub(super) fn read_lines(
     files: &mut Collector,
     mut take: impl FnMut(&str, &mut Collector) -> Result<bool>,
 ) -> Result<()> {
-    const COMPLAINTS: [&str; 5] = ["ls: ", "du: ", "fsck: ", "CommandException: ", "An error occurred"];
+    const COMPLAINTS: [&str; 5] = [
+        "ls: ",
+        "du: ",
+        "fsck: ",
+        "CommandException: ",
+        "An error occurred",
+    ];
     let mut started = false;
     let mut preamble = LineTally::default();
     let mut complaints = LineTally::default();
@@ -28,7 +34,11 @@ pub(super) fn read_lines(
         }
         Ok(())
     })?;
-    files.notes.extend(preamble.note("lines before the listing are skipped"));
-    files.notes.extend(complaints.note("files may be missing, since the command reported errors"));
+    files
+        .notes
+        .extend(preamble.note("lines before the listing are skipped"));
+    files
+        .notes
+        .extend(complaints.note("files may be missing, since the command reported errors"));
     Ok(())
 }

@@ -10,8 +10,11 @@ use crate::dataset::Layout;
 use crate::import::console::{Tally, check_count, has_shape, word};
 use crate::import::source::Source;
 
-pub(super) const FORM: Form =
-    Form { name: "hdfs dfs -ls", recognises: |line| found(line).is_some() || Entry::of(line).is_some(), read };
+pub(super) const FORM: Form = Form {
+    name: "hdfs dfs -ls",
+    recognises: |line| found(line).is_some() || Entry::of(line).is_some(),
+    read,
+};
 
 struct Entry<'a> {
     is_directory: bool,
@@ -25,7 +28,9 @@ impl<'a> Entry<'a> {
     /// Owner and group may be blank or hold spaces, so the size is known by the date that follows it.
     fn of(line: &'a str) -> Option<Self> {
         let (mode, rest) = word(line);
-        if !(10..=11).contains(&mode.len()) || !mode.bytes().all(|letter| b"-drwxtTsS+".contains(&letter)) {
+        if !(10..=11).contains(&mode.len())
+            || !mode.bytes().all(|letter| b"-drwxtTsS+".contains(&letter))
+        {
             return None;
         }
         let (replication, mut rest) = word(rest);
@@ -36,8 +41,17 @@ impl<'a> Entry<'a> {
                 && has_shape(date, "9999-99-99")
             {
                 let (time, path) = word(timed);
-                let replication = replication.parse().ok().filter(|&count| count > 0 && !is_striped);
-                let entry = Self { is_directory: mode.starts_with('d'), is_striped, replication, size, path };
+                let replication = replication
+                    .parse()
+                    .ok()
+                    .filter(|&count| count > 0 && !is_striped);
+                let entry = Self {
+                    is_directory: mode.starts_with('d'),
+                    is_striped,
+                    replication,
+                    size,
+                    path,
+                };
                 return (has_shape(time, "99:99") && !path.is_empty()).then_some(entry);
             }
             is_striped = rest.starts_with("RS-") || rest.starts_with("XOR-");
@@ -48,7 +62,11 @@ impl<'a> Entry<'a> {
 }
 
 fn found(line: &str) -> Option<u32> {
-    line.strip_prefix("Found ")?.trim_end_matches('s').strip_suffix(" item")?.parse().ok()
+    line.strip_prefix("Found ")?
+        .trim_end_matches('s')
+        .strip_suffix(" item")?
+        .parse()
+        .ok()
 }
 
 /// The directories of a listing, and whether the command went into them.
@@ -63,7 +81,10 @@ struct Descent {
 impl Descent {
     fn add(&mut self, entry: &Entry) {
         if let Some(directory) = self.last_directory.take() {
-            self.is_recursive |= entry.path.strip_prefix(&directory).is_some_and(|rest| rest.starts_with('/'));
+            self.is_recursive |= entry
+                .path
+                .strip_prefix(&directory)
+                .is_some_and(|rest| rest.starts_with('/'));
         }
         if entry.is_directory {
             self.directories.add(entry.path);
@@ -79,7 +100,9 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut descent = Descent::default();
     read_lines(source, files, |line, files| {
         let Some(entry) = Entry::of(line) else {
-            let Some(count) = found(line) else { return Ok(false) };
+            let Some(count) = found(line) else {
+                return Ok(false);
+            };
             announced += u64::from(count);
             descent.last_directory = None;
             return Ok(true);
@@ -100,11 +123,15 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             striped.add(entry.path);
         }
         // Other file systems print a replication that means nothing.
-        let on_hdfs = entry.path.starts_with('/') || Storage::of_path(entry.path).is_none_or(|on| on == Storage::Hdfs);
+        let on_hdfs = entry.path.starts_with('/')
+            || Storage::of_path(entry.path).is_none_or(|on| on == Storage::Hdfs);
         files.file(
             entry.path,
             entry.size,
-            Layout { block_size: None, replication: entry.replication.filter(|_| on_hdfs) },
+            Layout {
+                block_size: None,
+                replication: entry.replication.filter(|_| on_hdfs),
+            },
         )?;
         Ok(true)
     })?;
@@ -112,9 +139,15 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     if descent.is_recursive {
         files.unlisted = Unlisted::default();
     } else if announced == 0 {
-        files.notes.extend(descent.directories.note("directories are taken as empty, as they are if `-R` was given"));
+        files.notes.extend(
+            descent
+                .directories
+                .note("directories are taken as empty, as they are if `-R` was given"),
+        );
     }
-    files.notes.extend(striped.note("erasure-coded files are taken as replicated"));
+    files
+        .notes
+        .extend(striped.note("erasure-coded files are taken as replicated"));
     files.note_open_end(source);
     files.sort_as_hdfs()
 }

@@ -13,7 +13,11 @@ use crate::import::source::Source;
 use crate::import::xml::{Tag, each_tag};
 use crate::{Error, Result};
 
-pub(super) const FORM: Form = Form { name: "hdfs oiv -p XML", recognises: |line| line.contains("<fsimage>"), read };
+pub(super) const FORM: Form = Form {
+    name: "hdfs oiv -p XML",
+    recognises: |line| line.contains("<fsimage>"),
+    read,
+};
 
 const ROOT: u64 = 16385;
 /// HDFS's own limit on the components of a path.
@@ -49,11 +53,17 @@ fn damaged(how: &str) -> Error {
 
 /// oiv writes a backslash, and any letter that XML forbids, as four hexadecimal digits: `\005c;`.
 fn unescaped(name: &str) -> Cow<'_, str> {
-    let Some((start, rest)) = name.split_once('\\') else { return name.into() };
+    let Some((start, rest)) = name.split_once('\\') else {
+        return name.into();
+    };
     let mut plain = start.to_owned();
     for piece in rest.split('\\') {
-        let escape = piece.split_once(';').filter(|(digits, _)| digits.len() == 4);
-        match escape.and_then(|(digits, after)| Some((u32::from_str_radix(digits, 16).ok()?, after))) {
+        let escape = piece
+            .split_once(';')
+            .filter(|(digits, _)| digits.len() == 4);
+        match escape
+            .and_then(|(digits, after)| Some((u32::from_str_radix(digits, 16).ok()?, after)))
+        {
             Some((code, after)) => {
                 plain.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
                 plain.push_str(after);
@@ -66,7 +76,8 @@ fn unescaped(name: &str) -> Cow<'_, str> {
 
 impl Image {
     fn parse(source: &mut Source) -> Result<Self> {
-        let (mut image, mut section, mut inode, mut parent) = (Self::default(), String::new(), Inode::default(), 0);
+        let (mut image, mut section, mut inode, mut parent) =
+            (Self::default(), String::new(), Inode::default(), 0);
         each_tag(source, |tag, depth, _| {
             let (name, text) = match tag {
                 Tag::Open(element) => {
@@ -77,20 +88,32 @@ impl Image {
                 }
                 Tag::Close { name, text } => (name, text),
             };
-            let number = || text.trim().parse::<u64>().map_err(|_| damaged(&format!("{} is no number", quoted(text))));
+            let number = || {
+                text.trim()
+                    .parse::<u64>()
+                    .map_err(|_| damaged(&format!("{} is no number", quoted(text))))
+            };
             match (section.as_str(), depth, name) {
                 ("INodeSection", 3, "inode") => image.inodes.push(std::mem::take(&mut inode)),
                 ("INodeSection", 4, "id") => inode.id = number()?,
                 ("INodeSection", 4, "type") => inode.is_file = text == "FILE",
                 ("INodeSection", 4, "name") => inode.name = image.keep_name(&unescaped(text))?,
-                ("INodeSection", 4, "replication") => inode.replication = number()?.try_into().unwrap_or(0),
+                ("INodeSection", 4, "replication") => {
+                    inode.replication = number()?.try_into().unwrap_or(0)
+                }
                 // Hadoop 2.6 spells it so.
-                ("INodeSection", 4, "preferredBlockSize" | "perferredBlockSize") => inode.block_size = number()?,
+                ("INodeSection", 4, "preferredBlockSize" | "perferredBlockSize") => {
+                    inode.block_size = number()?
+                }
                 ("INodeSection", 4, "blockType") if text == "STRIPED" => inode.replication = 0,
-                ("INodeSection", 6, "numBytes") => inode.size = inode.size.saturating_add(number()?),
+                ("INodeSection", 6, "numBytes") => {
+                    inode.size = inode.size.saturating_add(number()?)
+                }
                 ("INodeReferenceSection", 4, "referredId") => image.references.push(number()?),
                 ("INodeDirectorySection", 4, "parent") => parent = number()?,
-                ("INodeDirectorySection", 4, "child" | "inode") => image.links.push((parent, number()?)),
+                ("INodeDirectorySection", 4, "child" | "inode") => {
+                    image.links.push((parent, number()?))
+                }
                 ("INodeDirectorySection", 4, "refChild" | "inodereference-index") => {
                     image.referring_links.push((parent, number()?));
                 }
@@ -99,7 +122,10 @@ impl Image {
             Ok(())
         })?;
         for &(parent, reference) in &image.referring_links {
-            let child = image.references.get(reference as usize).ok_or_else(|| damaged("a reference is missing"))?;
+            let child = image
+                .references
+                .get(reference as usize)
+                .ok_or_else(|| damaged("a reference is missing"))?;
             image.links.push((parent, *child));
         }
         image.inodes.sort_unstable_by_key(|inode| inode.id);
@@ -124,25 +150,48 @@ impl Image {
     /// The positions of a directory's inodes, by name.
     fn children(&self, directory: u64) -> Result<Vec<usize>> {
         let links = &self.links[self.links.partition_point(|link| link.0 < directory)..];
-        let position = |link: &(u64, u64)| self.inodes.binary_search_by_key(&link.1, |inode| inode.id);
-        let children: Result<Vec<_>, _> = links.iter().take_while(|link| link.0 == directory).map(position).collect();
-        let mut children = children.map_err(|_| damaged("a directory holds an inode that is missing"))?;
+        let position =
+            |link: &(u64, u64)| self.inodes.binary_search_by_key(&link.1, |inode| inode.id);
+        let children: Result<Vec<_>, _> = links
+            .iter()
+            .take_while(|link| link.0 == directory)
+            .map(position)
+            .collect();
+        let mut children =
+            children.map_err(|_| damaged("a directory holds an inode that is missing"))?;
         children.sort_by(|&one, &other| hdfs_order(self.name(one), self.name(other)));
         Ok(children)
     }
 
-    fn list(&mut self, directory: u64, path: &mut String, depth: usize, files: &mut Collector) -> Result<()> {
+    fn list(
+        &mut self,
+        directory: u64,
+        path: &mut String,
+        depth: usize,
+        files: &mut Collector,
+    ) -> Result<()> {
         let length = path.len();
         for child in self.children(directory)? {
-            if std::mem::replace(&mut self.inodes[child].is_reached, true) || depth > MAX_PATH_DEPTH {
+            if std::mem::replace(&mut self.inodes[child].is_reached, true) || depth > MAX_PATH_DEPTH
+            {
                 return Err(damaged("its directories do not form a tree"));
             }
             path.truncate(length);
             path.extend(["/", self.name(child)]);
-            let Inode { id, size, block_size, replication, is_file, .. } = self.inodes[child];
+            let Inode {
+                id,
+                size,
+                block_size,
+                replication,
+                is_file,
+                ..
+            } = self.inodes[child];
             if is_file {
                 let block_size = (block_size > 0).then_some(block_size);
-                let layout = Layout { block_size, replication: (replication > 0).then_some(replication) };
+                let layout = Layout {
+                    block_size,
+                    replication: (replication > 0).then_some(replication),
+                };
                 files.file(path, Size::exact(size), layout)?;
             } else {
                 self.list(id, path, depth + 1, files)?;

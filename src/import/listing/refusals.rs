@@ -25,7 +25,10 @@ pub(super) fn check_is_a_file(path: &Path) -> Result<()> {
         let scheme = before.rsplit('/').next().unwrap_or(before);
         let uri = format!("{scheme}://{rest}");
         match Storage::of_path(&uri) {
-            Some(Storage::S3) => format!("aws s3 ls --recursive {}", shell_word(&format!("s3://{rest}"))),
+            Some(Storage::S3) => format!(
+                "aws s3 ls --recursive {}",
+                shell_word(&format!("s3://{rest}"))
+            ),
             Some(Storage::Gcs) => format!("gsutil ls -l -r {}", shell_word(&uri)),
             _ if scheme.starts_with("http") => {
                 return Err(Error::input("splitsim fetches nothing from the web")
@@ -37,10 +40,18 @@ pub(super) fn check_is_a_file(path: &Path) -> Result<()> {
     } else {
         return Ok(());
     };
-    let local = if path.is_dir() { ", or give the directory to --data" } else { "" };
-    Err(Error::input("--files takes a listing of the files, not the place where they are")
-        .at(Place::new(given))
-        .remedy(format!("run `{command} > files.txt` and give `--files files.txt`{local}")))
+    let local = if path.is_dir() {
+        ", or give the directory to --data"
+    } else {
+        ""
+    };
+    Err(
+        Error::input("--files takes a listing of the files, not the place where they are")
+            .at(Place::new(given))
+            .remedy(format!(
+                "run `{command} > files.txt` and give `--files files.txt`{local}"
+            )),
+    )
 }
 
 fn shell_word(text: &str) -> String {
@@ -56,7 +67,8 @@ pub(super) fn unrecognised(head: &str) -> Error {
     if holds_settings(head) {
         misplaced_settings("a listing of files")
     } else if du::is_count(line) {
-        Error::input("this is the output of `hdfs dfs -count`, which has only totals").remedy(LIST_FILES)
+        Error::input("this is the output of `hdfs dfs -count`, which has only totals")
+            .remedy(LIST_FILES)
     } else if is_path(line) {
         Error::input("this listing has paths but no sizes").remedy(PRINT_AN_INVENTORY)
     } else {

@@ -31,11 +31,23 @@ impl Replicas {
     pub fn new(cluster: Option<&Topology>) -> Self {
         let topology = cluster.cloned().unwrap_or_default();
         let (given, names) = (topology.node_count(), Names::of(&topology));
-        Self { topology, seen: FxHashMap::default(), given, names, linked: false, moved: Tally::default() }
+        Self {
+            topology,
+            seen: FxHashMap::default(),
+            given,
+            names,
+            linked: false,
+            moved: Tally::default(),
+        }
     }
 
     /// Adds the node of `host` or `/rack/host` to `block`, unless it is there.
-    pub fn add_to(&mut self, block: &mut Vec<NodeId>, replica: &str, spelling: Spelling) -> Result<()> {
+    pub fn add_to(
+        &mut self,
+        block: &mut Vec<NodeId>,
+        replica: &str,
+        spelling: Spelling,
+    ) -> Result<()> {
         let node = match self.seen.get(replica) {
             Some(&node) => node,
             None => self.first_mention(replica, spelling)?,
@@ -49,15 +61,28 @@ impl Replicas {
     fn first_mention(&mut self, replica: &str, spelling: Spelling) -> Result<NodeId> {
         let (rack, host) = replica.rsplit_once('/').unwrap_or(("", replica));
         if host.is_empty() || host.contains([',', ';', '"']) {
-            return Err(Error::input(format!("{} is not a replica", quoted(replica)))
-                .remedy("write each as /rack/host, with a space between replicas and | between blocks"));
+            return Err(
+                Error::input(format!("{} is not a replica", quoted(replica))).remedy(
+                    "write each as /rack/host, with a space between replicas and | between blocks",
+                ),
+            );
         }
-        let decoded = |name| if spelling == Spelling::UrlEncoded { url_decoded(name) } else { name.into() };
+        let decoded = |name| {
+            if spelling == Spelling::UrlEncoded {
+                url_decoded(name)
+            } else {
+                name.into()
+            }
+        };
         let host = &*decoded(host);
         let rack = (!rack.is_empty()).then(|| hosts::rack_path(&decoded(rack)));
         let node = match self.in_cluster(host)? {
             Some(node) => node,
-            None => hosts::add(&mut self.topology, host, rack.as_deref().unwrap_or(Topology::DEFAULT_RACK))?,
+            None => hosts::add(
+                &mut self.topology,
+                host,
+                rack.as_deref().unwrap_or(Topology::DEFAULT_RACK),
+            )?,
         };
         let known = self.topology.rack_name(self.topology.rack_of(node));
         match rack.filter(|rack| rack != known) {
@@ -70,7 +95,10 @@ impl Replicas {
     }
 
     fn in_cluster(&mut self, host: &str) -> Result<Option<NodeId>> {
-        let exact = self.topology.find(host).or_else(|| self.topology.find(&canonical(host)));
+        let exact = self
+            .topology
+            .find(host)
+            .or_else(|| self.topology.find(&canonical(host)));
         let found = exact
             .filter(|node| node.index() < self.given)
             .map_or_else(|| self.names.find(host), |node| Ok(Some(node)))?;
@@ -83,10 +111,20 @@ impl Replicas {
 
     pub fn finish(self, notes: &mut Vec<String>) -> Result<Topology> {
         let host = |node| self.topology.host(node);
-        let added = || self.topology.nodes().skip(self.given).map(host).filter(|&host| host != Topology::NOWHERE);
+        let added = || {
+            self.topology
+                .nodes()
+                .skip(self.given)
+                .map(host)
+                .filter(|&host| host != Topology::NOWHERE)
+        };
         if self.given == 0 {
             if added().next().is_some() && added().all(is_address) {
-                let racks = if self.topology.rack_count() == 1 { " and racks" } else { "" };
+                let racks = if self.topology.rack_count() == 1 {
+                    " and racks"
+                } else {
+                    ""
+                };
                 notes.push(format!(
                     "hosts are known only by address; for their names{racks}, give the output of \
                      `hdfs dfsadmin -printTopology` to --cluster"
@@ -95,17 +133,33 @@ impl Replicas {
             return Ok(self.topology);
         }
         let listed: FxHashSet<NodeId> = self.seen.values().copied().collect();
-        let unlisted = || self.topology.nodes().take(self.given).filter(|node| !listed.contains(node)).map(host);
+        let unlisted = || {
+            self.topology
+                .nodes()
+                .take(self.given)
+                .filter(|node| !listed.contains(node))
+                .map(host)
+        };
         for address in [true, false] {
-            let stranger = added().find(|host| is_address(host) == address).filter(|_| !self.linked);
-            if let (Some(one), Some(other)) = (stranger, unlisted().find(|host| is_address(host) != address)) {
+            let stranger = added()
+                .find(|host| is_address(host) == address)
+                .filter(|_| !self.linked);
+            if let (Some(one), Some(other)) = (
+                stranger,
+                unlisted().find(|host| is_address(host) != address),
+            ) {
                 return Err(hosts::unlinked(one, other));
             }
         }
         let mut strangers = Tally::default();
         added().for_each(|host| strangers.add(host));
-        notes.extend(strangers.note("hosts that hold replicas but are not in the cluster are added to it"));
-        notes.extend(self.moved.note("the cluster's racks are used where the listing gives others"));
+        notes.extend(
+            strangers.note("hosts that hold replicas but are not in the cluster are added to it"),
+        );
+        notes.extend(
+            self.moved
+                .note("the cluster's racks are used where the listing gives others"),
+        );
         Ok(self.topology)
     }
 }

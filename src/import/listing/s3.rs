@@ -9,8 +9,11 @@ use crate::dataset::Layout;
 use crate::import::console::{check_count, has_shape, word};
 use crate::import::source::Source;
 
-pub(super) const FORM: Form =
-    Form { name: "aws s3 ls", recognises: |line| object(line).is_some() || prefix(line).is_some(), read };
+pub(super) const FORM: Form = Form {
+    name: "aws s3 ls",
+    recognises: |line| object(line).is_some() || prefix(line).is_some(),
+    read,
+};
 
 /// The size is aligned to the right of so many columns, and then comes one space.
 const SIZE_WIDTH: usize = 10;
@@ -34,12 +37,17 @@ fn object(line: &str) -> Option<(Size, &str)> {
     if has_unit {
         return Size::leading(text);
     }
-    let key = if number_end == SIZE_WIDTH { rest.get(SIZE_WIDTH + 1..).unwrap_or("") } else { after_number };
+    let key = if number_end == SIZE_WIDTH {
+        rest.get(SIZE_WIDTH + 1..).unwrap_or("")
+    } else {
+        after_number
+    };
     Some((Size::exact(number.parse().ok()?), key))
 }
 
 fn prefix(line: &str) -> Option<&str> {
-    line.strip_prefix("PRE ").filter(|prefix| prefix.ends_with('/'))
+    line.strip_prefix("PRE ")
+        .filter(|prefix| prefix.ends_with('/'))
 }
 
 fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
@@ -57,7 +65,10 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             files.file(key, size, Layout::default())?;
         } else if let Some(prefix) = prefix(line) {
             files.unlisted.add(prefix);
-        } else if let Some(Ok(count)) = line.strip_prefix("Total Objects: ").map(|count| word(count).0.parse::<u32>()) {
+        } else if let Some(Ok(count)) = line
+            .strip_prefix("Total Objects: ")
+            .map(|count| word(count).0.parse::<u32>())
+        {
             announced += u64::from(count);
         } else {
             return Ok(line.starts_with("Total Size:"));

@@ -12,7 +12,10 @@ pub(super) struct Size {
 
 impl Size {
     pub fn exact(bytes: u64) -> Self {
-        Self { bytes, rounded: false }
+        Self {
+            bytes,
+            rounded: false,
+        }
     }
 
     /// The `730`, `1.7 K` or `5.04 GiB` that starts `text`, and what follows it.
@@ -24,7 +27,13 @@ impl Size {
             [prefix] | [prefix, b'i', b'B'] if b"KMGTP".contains(prefix) => {
                 // Java prints the decimal comma of its locale.
                 let Bytes(bytes) = format!("{}{unit}", number.replace(',', ".")).parse().ok()?;
-                Some((Self { bytes, rounded: true }, after_unit))
+                Some((
+                    Self {
+                        bytes,
+                        rounded: true,
+                    },
+                    after_unit,
+                ))
             }
             _ => Some((Self::exact(number.parse().ok()?), rest)),
         }
@@ -34,10 +43,17 @@ impl Size {
     pub fn joined(text: &str) -> Option<Self> {
         let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
         match &text.as_bytes()[number.len()..] {
-            b"" | b"B" => number.parse().ok().or_else(|| whole_number(number, ' ')).map(Self::exact),
+            b"" | b"B" => number
+                .parse()
+                .ok()
+                .or_else(|| whole_number(number, ' '))
+                .map(Self::exact),
             [prefix] | [prefix, b'B'] | [prefix, b'i', b'B'] if b"kKMGTP".contains(prefix) => {
                 let Bytes(bytes) = text.replace(',', ".").parse().ok()?;
-                Some(Self { bytes, rounded: true })
+                Some(Self {
+                    bytes,
+                    rounded: true,
+                })
             }
             _ => None,
         }
@@ -51,17 +67,30 @@ impl Size {
 
     /// A cell of a table whose numbers would have this decimal mark.
     pub fn in_cell(cell: &str, decimal_mark: char) -> Result<Self> {
-        if let Some(bytes) = cell.parse().ok().or_else(|| whole_number(cell, decimal_mark)) {
+        if let Some(bytes) = cell
+            .parse()
+            .ok()
+            .or_else(|| whole_number(cell, decimal_mark))
+        {
             return Ok(Self::exact(bytes));
         }
         if cell.contains(['e', 'E']) && cell.replace(',', ".").parse::<f64>().is_ok() {
-            return Err(Error::input(format!("{} has lost digits to a spreadsheet's notation", quoted(cell)))
-                .remedy("format the column as a number with no decimals, and save it again"));
+            return Err(Error::input(format!(
+                "{} has lost digits to a spreadsheet's notation",
+                quoted(cell)
+            ))
+            .remedy("format the column as a number with no decimals, and save it again"));
         }
         match cell.parse() {
-            Ok(Bytes(bytes)) if cell.ends_with(char::is_alphabetic) => Ok(Self { bytes, rounded: cell.contains('.') }),
-            _ => Err(Error::input(format!("{} is not clearly a whole number of bytes", shown(cell)))
-                .remedy("write it in plain digits, such as 1048576")),
+            Ok(Bytes(bytes)) if cell.ends_with(char::is_alphabetic) => Ok(Self {
+                bytes,
+                rounded: cell.contains('.'),
+            }),
+            _ => Err(Error::input(format!(
+                "{} is not clearly a whole number of bytes",
+                shown(cell)
+            ))
+            .remedy("write it in plain digits, such as 1048576")),
         }
     }
 }
@@ -72,13 +101,22 @@ fn shown(cell: &str) -> String {
     let is_numeric = cell.contains(|letter: char| letter.is_ascii_digit())
         && !cell.starts_with(char::is_alphabetic)
         && cell.matches(char::is_alphabetic).count() <= LONGEST_UNIT;
-    if is_numeric { quoted(cell) } else { "a cell".into() }
+    if is_numeric {
+        quoted(cell)
+    } else {
+        "a cell".into()
+    }
 }
 
 /// Digits in groups of three, perhaps with `.0` or `.00` after them.
 fn whole_number(cell: &str, decimal_mark: char) -> Option<u64> {
-    let digits = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros)).unwrap_or(cell);
-    let Some(mark) = digits.chars().find(|letter| !letter.is_ascii_digit()) else { return digits.parse().ok() };
+    let digits = [".0", ".00", ",0", ",00"]
+        .iter()
+        .find_map(|zeros| cell.strip_suffix(zeros))
+        .unwrap_or(cell);
+    let Some(mark) = digits.chars().find(|letter| !letter.is_ascii_digit()) else {
+        return digits.parse().ok();
+    };
     let groups: Vec<&str> = digits.split(mark).collect();
     let grouped = ",.'’_ \u{a0}\u{202f}".contains(mark)
         && (1..=3).contains(&groups[0].len())

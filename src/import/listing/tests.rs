@@ -6,7 +6,9 @@ use crate::import::testing::*;
 const OPEN_FILE: &str = "/data/logs/live/events.log";
 
 fn cluster() -> Topology {
-    read_topology(&[fixture("listings/topology.txt")]).unwrap().topology
+    read_topology(&[fixture("listings/topology.txt")])
+        .unwrap()
+        .topology
 }
 
 fn sample(name: &str) -> Result<Listing> {
@@ -14,7 +16,9 @@ fn sample(name: &str) -> Result<Listing> {
 }
 
 fn on(cluster: Option<&Topology>, text: &str) -> Result<Listing> {
-    with_files(&[("listing", text)], |paths| read_listing(&paths[0], cluster))
+    with_files(&[("listing", text)], |paths| {
+        read_listing(&paths[0], cluster)
+    })
 }
 
 fn typed(text: &str) -> Result<Listing> {
@@ -22,14 +26,23 @@ fn typed(text: &str) -> Result<Listing> {
 }
 
 fn sizes(files: &Inventory) -> Vec<(&str, u64)> {
-    (0..files.len()).map(|file| (files.path(file), files.size(file))).collect()
+    (0..files.len())
+        .map(|file| (files.path(file), files.size(file)))
+        .collect()
 }
 
 /// Each block's hosts, sorted, since a NameNode shuffles them for each reader.
 fn hosts(files: &Inventory, file: usize) -> Vec<Vec<&str>> {
-    let names =
-        |nodes: &[_]| nodes.iter().map(|&node| files.topology.host(node)).collect::<std::collections::BTreeSet<_>>();
-    files.blocks(file).map(|nodes| Vec::from_iter(names(nodes))).collect()
+    let names = |nodes: &[_]| {
+        nodes
+            .iter()
+            .map(|&node| files.topology.host(node))
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    files
+        .blocks(file)
+        .map(|nodes| Vec::from_iter(names(nodes)))
+        .collect()
 }
 
 #[test]
@@ -37,11 +50,20 @@ fn every_whole_form_gives_the_true_files_in_the_true_order() {
     let truth = sample("inventory.csv").unwrap().inventory;
     assert_eq!(truth.len(), 151);
     for name in ["ls-R.txt", "ls-R-e.txt", "fsck-open.txt", "oiv.tsv"] {
-        assert_eq!(sizes(&sample(name).unwrap().inventory), sizes(&truth), "{name}");
+        assert_eq!(
+            sizes(&sample(name).unwrap().inventory),
+            sizes(&truth),
+            "{name}"
+        );
     }
     let by_uri = sample("ls-R-uri.txt").unwrap().inventory;
-    let paths = sizes(&by_uri).into_iter().map(|(uri, size)| (&uri["hdfs://nn01.example.com:8020".len()..], size));
-    assert_eq!((paths.collect(), by_uri.storage), (sizes(&truth), Some(Storage::Hdfs)));
+    let paths = sizes(&by_uri)
+        .into_iter()
+        .map(|(uri, size)| (&uri["hdfs://nn01.example.com:8020".len()..], size));
+    assert_eq!(
+        (paths.collect(), by_uri.storage),
+        (sizes(&truth), Some(Storage::Hdfs))
+    );
 }
 
 #[test]
@@ -49,30 +71,53 @@ fn an_image_gives_block_sizes_and_leaves_out_snapshots() {
     let truth = sample("inventory.csv").unwrap().inventory;
     let [delimited, xml] = ["oiv.tsv", "oiv.xml"].map(|name| sample(name).unwrap().inventory);
     assert_eq!(xml, delimited);
-    assert!((0..truth.len()).all(|file| xml.layout(file).block_size == truth.layout(file).block_size));
+    assert!(
+        (0..truth.len()).all(|file| xml.layout(file).block_size == truth.layout(file).block_size)
+    );
 }
 
 #[test]
 fn rounded_sizes_are_near_and_noted() {
-    let (truth, listing) = (sample("inventory.csv").unwrap().inventory, sample("ls-R-h.txt").unwrap());
-    assert!(
-        (0..truth.len()).all(|file| listing.inventory.size(file).abs_diff(truth.size(file)) <= truth.size(file) / 20)
+    let (truth, listing) = (
+        sample("inventory.csv").unwrap().inventory,
+        sample("ls-R-h.txt").unwrap(),
     );
+    assert!((0..truth.len()).all(
+        |file| listing.inventory.size(file).abs_diff(truth.size(file)) <= truth.size(file) / 20
+    ));
     assert_noted(&listing.notes, "rounded");
 }
 
 #[test]
 fn fsck_gives_the_true_replicas() {
     let truth = sample("inventory.csv").unwrap().inventory;
-    for (name, omitted) in [("fsck-open.txt", ""), ("fsck-racks.txt", OPEN_FILE), ("fsck-locations.txt", OPEN_FILE)] {
-        let truth = truth.picked((0..truth.len()).filter(|&file| truth.path(file) != omitted)).unwrap();
+    for (name, omitted) in [
+        ("fsck-open.txt", ""),
+        ("fsck-racks.txt", OPEN_FILE),
+        ("fsck-locations.txt", OPEN_FILE),
+    ] {
+        let truth = truth
+            .picked((0..truth.len()).filter(|&file| truth.path(file) != omitted))
+            .unwrap();
         let files = sample(name).unwrap().inventory;
-        assert_eq!((sizes(&files), &files.topology), (sizes(&truth), &cluster()), "{name}");
+        assert_eq!(
+            (sizes(&files), &files.topology),
+            (sizes(&truth), &cluster()),
+            "{name}"
+        );
         for file in 0..files.len() {
-            assert_eq!(hosts(&files, file), hosts(&truth, file), "{name} {}", files.path(file));
+            assert_eq!(
+                hosts(&files, file),
+                hosts(&truth, file),
+                "{name} {}",
+                files.path(file)
+            );
             assert_eq!(
                 files.layout(file).block_size,
-                truth.layout(file).block_size.filter(|_| truth.blocks(file).len() > 1)
+                truth
+                    .layout(file)
+                    .block_size
+                    .filter(|_| truth.blocks(file).len() > 1)
             );
         }
     }
@@ -98,11 +143,32 @@ Status: CORRUPT
 
 #[test]
 fn fsck_of_hadoop_2_shares_its_block_size_and_notes_missing_blocks() {
-    let Listing { inventory: files, notes, .. } = typed(OLD_FSCK).unwrap();
-    assert_eq!([0, 1, 2].map(|file| files.layout(file).block_size), [Some(100), Some(100), None]);
-    assert_eq!(hosts(&files, 0), [vec!["10.0.0.1", "10.0.0.2"], vec!["10.0.0.2"]]);
-    assert_eq!(files.topology.rack_name(files.topology.rack_of(files.topology.find("10.0.0.2").unwrap())), "/dc1/r2");
-    for words in ["missing blocks of: `/d/b`", "only by address", "block size of all the others"] {
+    let Listing {
+        inventory: files,
+        notes,
+        ..
+    } = typed(OLD_FSCK).unwrap();
+    assert_eq!(
+        [0, 1, 2].map(|file| files.layout(file).block_size),
+        [Some(100), Some(100), None]
+    );
+    assert_eq!(
+        hosts(&files, 0),
+        [vec!["10.0.0.1", "10.0.0.2"], vec!["10.0.0.2"]]
+    );
+    assert_eq!(
+        files.topology.rack_name(
+            files
+                .topology
+                .rack_of(files.topology.find("10.0.0.2").unwrap())
+        ),
+        "/dc1/r2"
+    );
+    for words in [
+        "missing blocks of: `/d/b`",
+        "only by address",
+        "block size of all the others",
+    ] {
         assert_noted(&notes, words);
     }
 }
@@ -112,7 +178,10 @@ fn totals_and_bare_paths_are_refused_with_the_command_to_run() {
     for name in ["ls-C.txt", "count.txt", "du.txt", "du-h.txt"] {
         assert_refused(sample(name), "hdfs dfs -ls -R");
     }
-    assert_refused(typed("300  900  /logs/2025\n600  1800  /logs/2026\n"), "hdfs dfs -ls -R");
+    assert_refused(
+        typed("300  900  /logs/2025\n600  1800  /logs/2026\n"),
+        "hdfs dfs -ls -R",
+    );
 }
 
 #[test]
@@ -151,9 +220,17 @@ fn a_listing_that_did_not_descend_is_refused() {
 
 #[test]
 fn empty_and_hidden_directories_need_no_descent() {
-    assert_lists(&format!("{HDFS_DIRECTORY}{HDFS_FILE}"), None, &[("/t/a", 5)]);
+    assert_lists(
+        &format!("{HDFS_DIRECTORY}{HDFS_FILE}"),
+        None,
+        &[("/t/a", 5)],
+    );
     let hidden = HDFS_DIRECTORY.replace("day=1", "_temporary");
-    assert_lists(&format!("Found 2 items\n{hidden}{HDFS_FILE}"), None, &[("/t/a", 5)]);
+    assert_lists(
+        &format!("Found 2 items\n{hidden}{HDFS_FILE}"),
+        None,
+        &[("/t/a", 5)],
+    );
 }
 
 const GNU_LS: &str = "t:
@@ -183,7 +260,11 @@ total 8
 #[test]
 fn ls_of_gnu_and_bsd_gives_whole_paths() {
     for text in [GNU_LS, BSD_LS] {
-        assert_lists(text, Some(Storage::Local), &[("t/b c.csv", 12), ("t/old/a:", 1536)]);
+        assert_lists(
+            text,
+            Some(Storage::Local),
+            &[("t/b c.csv", 12), ("t/old/a:", 1536)],
+        );
     }
     assert_noted(&typed(GNU_LS).unwrap().notes, "`t/latest`");
     for time in [
@@ -210,13 +291,20 @@ fn the_sizes_of_gsutil_and_gcloud_are_read_without_their_totals() {
     ] {
         assert_lists(text, Some(Storage::Gcs), &[("gs://b/t/a b", 1536)]);
     }
-    assert_refused(typed("5  2026-05-01T10:00:00Z  gs://b/a#17  metageneration=1\n"), "every version");
+    assert_refused(
+        typed("5  2026-05-01T10:00:00Z  gs://b/a#17  metageneration=1\n"),
+        "every version",
+    );
 }
 
 #[test]
 fn the_first_word_of_a_key_is_no_unit() {
     for key in ["G 2026 report.csv", "GiB a", "Bytes a", "B", " a"] {
-        assert_lists(&format!("2026-05-01 10:00:00        500 {key}\n"), Some(Storage::S3), &[(key, 500)]);
+        assert_lists(
+            &format!("2026-05-01 10:00:00        500 {key}\n"),
+            Some(Storage::S3),
+            &[(key, 500)],
+        );
     }
 }
 
@@ -228,12 +316,26 @@ const S3_VERSIONS: &str = r##""b","t/dt%3D1/a+b%2B","v3","true","false","500","2
 
 #[test]
 fn an_s3_inventory_gives_current_objects_with_or_without_its_header() {
-    for header in ["", "Bucket, Key, VersionId, IsLatest, IsDeleteMarker, Size, LastModifiedDate\n"] {
-        assert_lists(&format!("{header}{S3_VERSIONS}"), Some(Storage::S3), &[("t/dt=1/a b+", 500), ("total", 9)]);
+    for header in [
+        "",
+        "Bucket, Key, VersionId, IsLatest, IsDeleteMarker, Size, LastModifiedDate\n",
+    ] {
+        assert_lists(
+            &format!("{header}{S3_VERSIONS}"),
+            Some(Storage::S3),
+            &[("t/dt=1/a b+", 500), ("total", 9)],
+        );
     }
     let two_buckets = "\"one\",\"a\",\"3\"\n\"two\",\"a\",\"4\"\n";
-    assert_lists(two_buckets, Some(Storage::S3), &[("s3://one/a", 3), ("s3://two/a", 4)]);
-    assert_refused(typed(&two_buckets.replace("two", "ONE")), "line 2: no bucket");
+    assert_lists(
+        two_buckets,
+        Some(Storage::S3),
+        &[("s3://one/a", 3), ("s3://two/a", 4)],
+    );
+    assert_refused(
+        typed(&two_buckets.replace("two", "ONE")),
+        "line 2: no bucket",
+    );
 }
 
 #[test]
@@ -249,7 +351,11 @@ c/t/a,2,,2026-05-01T10:00:00Z,,,
 c/t/b,3,,,,,true
 c/t/c,40,false,,,,false
 ";
-    assert_lists(azure, Some(Storage::Azure), &[("c/t/a", 300), ("c/t/c", 40)]);
+    assert_lists(
+        azure,
+        Some(Storage::Azure),
+        &[("c/t/a", 300), ("c/t/c", 40)],
+    );
 }
 
 #[test]
@@ -257,16 +363,37 @@ fn a_table_s_export_gives_its_data_files() {
     let iceberg = "content,file_path,file_size_in_bytes\n0,s3://b/t/a,300\n1,s3://b/t/deletes,5\n";
     assert_lists(iceberg, Some(Storage::S3), &[("s3://b/t/a", 300)]);
     assert_noted(&typed(iceberg).unwrap().notes, "delete files");
-    assert_lists("path,size,dataChange\nd=a%20b/c,300,true\n", None, &[("d=a b/c", 300)]);
-    assert_lists("+--+--+\n|path|size_bytes|\n+--+--+\n|a   |300 |\n+--+--+\n", None, &[("a", 300)]);
-    assert_refused(typed("add.path,add.size,remove.path\na,300,\n,,a\n"), "removed later");
+    assert_lists(
+        "path,size,dataChange\nd=a%20b/c,300,true\n",
+        None,
+        &[("d=a b/c", 300)],
+    );
+    assert_lists(
+        "+--+--+\n|path|size_bytes|\n+--+--+\n|a   |300 |\n+--+--+\n",
+        None,
+        &[("a", 300)],
+    );
+    assert_refused(
+        typed("add.path,add.size,remove.path\na,300,\n,,a\n"),
+        "removed later",
+    );
 }
 
 #[test]
 fn the_escapes_of_oiv_are_decoded() {
     for (name, plain, escaped, decoded) in [
-        ("oiv.xml", "<name>README<", "<name>a\\005c;0041;\\0001;<", "/data/logs/a\\0041;\u{1}"),
-        ("oiv.tsv", "/data/logs/README", "\"/data/logs/a%x0Ab \"", "/data/logs/a\nb "),
+        (
+            "oiv.xml",
+            "<name>README<",
+            "<name>a\\005c;0041;\\0001;<",
+            "/data/logs/a\\0041;\u{1}",
+        ),
+        (
+            "oiv.tsv",
+            "/data/logs/README",
+            "\"/data/logs/a%x0Ab \"",
+            "/data/logs/a\nb ",
+        ),
     ] {
         let text = String::from_utf8(fixture_bytes(&format!("listings/{name}"))).unwrap();
         let files = typed(&text.replace(plain, escaped)).unwrap().inventory;
@@ -276,7 +403,10 @@ fn the_escapes_of_oiv_are_decoded() {
 
 #[test]
 fn an_unclosed_quote_stops_at_the_limit_of_a_row() {
-    let text = format!("path,size\n\"/a,1\n{}", format!("/{},1\n", "b".repeat(1 << 10)).repeat(1 << 16));
+    let text = format!(
+        "path,size\n\"/a,1\n{}",
+        format!("/{},1\n", "b".repeat(1 << 10)).repeat(1 << 16)
+    );
     assert_refused(typed(&text), "line 2: the row is past the limit");
 }
 
@@ -290,7 +420,10 @@ fn the_place_of_the_data_is_answered_with_the_command_that_lists_it() {
     ] {
         assert_refused(read_listing(Path::new(place), None), command);
     }
-    assert_refused(typed("2026/05/01 10:00:00  300  a.csv\n"), "echo path,size;");
+    assert_refused(
+        typed("2026/05/01 10:00:00  300  a.csv\n"),
+        "echo path,size;",
+    );
 }
 
 const S3: &str = "$ aws s3 ls --summarize s3://b/logs/
@@ -319,10 +452,17 @@ fn object_stores_are_recognised() {
     for (text, storage, files) in [
         (S3, Storage::S3, vec![("a b.gz", 1536), ("c", 12)]),
         (GCS, Storage::Gcs, vec![("gs://b/logs/a b.gz", 1536)]),
-        (LS, Storage::Azure, vec![("abfs://c@a/logs/a", 1536), ("abfs://c@a/logs/b", 1536)]),
+        (
+            LS,
+            Storage::Azure,
+            vec![("abfs://c@a/logs/a", 1536), ("abfs://c@a/logs/b", 1536)],
+        ),
     ] {
         let listed = typed(text).unwrap().inventory;
-        assert_eq!((sizes(&listed), listed.storage, listed.layout(0)), (files, Some(storage), Default::default()));
+        assert_eq!(
+            (sizes(&listed), listed.storage, listed.layout(0)),
+            (files, Some(storage), Default::default())
+        );
     }
 }
 
@@ -336,7 +476,12 @@ fn nothing_is_dropped_silently() {
     assert_refused(typed(&format!("{LS}-rw-rw-rw-   1       15")), "line 6");
     assert_refused(typed(&LS.replace("logs/b", "logs/a")), "listed twice");
     assert_noted(&typed(LS.trim_end()).unwrap().notes, "cut short");
-    assert_noted(&typed(&format!("{LS}ls: Permission denied\n")).unwrap().notes, "reported errors: line 6");
+    assert_noted(
+        &typed(&format!("{LS}ls: Permission denied\n"))
+            .unwrap()
+            .notes,
+        "reported errors: line 6",
+    );
 }
 
 #[test]
@@ -346,7 +491,11 @@ fn an_inventory_is_read_as_spreadsheets_save_it() {
         "path,size\n/a,\"1,234,567\"\n",
         "PATH\tSIZE\r/a\t1 234 567.00\r",
     ] {
-        assert_eq!(sizes(&typed(text).unwrap().inventory), [("/a", 1_234_567)], "{text}");
+        assert_eq!(
+            sizes(&typed(text).unwrap().inventory),
+            [("/a", 1_234_567)],
+            "{text}"
+        );
     }
 }
 
@@ -371,7 +520,9 @@ fn a_doubtful_row_is_refused_at_its_line() {
 
 #[test]
 fn localhost_stands_for_every_block() {
-    let files = typed("path,size,block_size,locations\n/a,250,100,localhost\n").unwrap().inventory;
+    let files = typed("path,size,block_size,locations\n/a,250,100,localhost\n")
+        .unwrap()
+        .inventory;
     assert_eq!(hosts(&files, 0), [["localhost"]; 3]);
     assert!(files.topology.is_nowhere());
 }
@@ -380,7 +531,12 @@ fn localhost_stands_for_every_block() {
 fn hosts_are_matched_to_the_cluster_or_added() {
     let text = "path,size,locations\n/a,1,DN01.example.com. dn02 127.0.0.13 dn01.example.org\n";
     let listing = on(Some(&cluster()), text).unwrap();
-    let expected = ["dn01.example.com", "dn01.example.org", "dn02.example.com", "dn03.example.com"];
+    let expected = [
+        "dn01.example.com",
+        "dn01.example.org",
+        "dn02.example.com",
+        "dn03.example.com",
+    ];
     assert_eq!(hosts(&listing.inventory, 0), [expected]);
     assert_noted(&listing.notes, "`dn01.example.org`");
     assert_refused(on(Some(&Topology::dealt(2, 1)), OLD_FSCK), "-printTopology");
@@ -388,9 +544,19 @@ fn hosts_are_matched_to_the_cluster_or_added() {
 
 #[test]
 fn damaged_listings_never_panic() {
-    let samples = ["inventory.csv", "ls-R-h.txt", "du-files.txt", "fsck-open.txt", "oiv.tsv", "oiv.xml"];
+    let samples = [
+        "inventory.csv",
+        "ls-R-h.txt",
+        "du-files.txt",
+        "fsck-open.txt",
+        "oiv.tsv",
+        "oiv.xml",
+    ];
     let samples = samples.map(|name| fixture_bytes(&format!("listings/{name}")));
-    for sound in samples.into_iter().chain([S3, GCS, LS, OLD_FSCK, GNU_LS, BSD_LS, S3_VERSIONS].map(Vec::from)) {
+    for sound in samples
+        .into_iter()
+        .chain([S3, GCS, LS, OLD_FSCK, GNU_LS, BSD_LS, S3_VERSIONS].map(Vec::from))
+    {
         assert_survives_damage(&sound, |paths| read_listing(&paths[0], None).map(drop));
     }
 }

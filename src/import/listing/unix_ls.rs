@@ -11,7 +11,11 @@ use crate::dataset::Layout;
 use crate::import::console::{Tally, has_shape, word};
 use crate::import::source::Source;
 
-pub(super) const FORM: Form = Form { name: "ls -l", recognises, read };
+pub(super) const FORM: Form = Form {
+    name: "ls -l",
+    recognises,
+    read,
+};
 
 /// Where `hdfs dfs -ls` ends its second column.
 const HDFS_REPLICATION_END: usize = 14;
@@ -34,8 +38,14 @@ impl<'a> Entry<'a> {
     /// Owner and group may be absent or hold spaces, so the size is known by the time that follows it.
     fn of(line: &'a str) -> Option<Self> {
         let (mode, after_mode) = word(line);
-        let permissions = mode.trim_end_matches(['.', '+', '@']).strip_prefix(['-', 'd', 'l', 'b', 'c', 'p', 's'])?;
-        if permissions.len() != 9 || !permissions.bytes().all(|letter| b"-rwxsStT".contains(&letter)) {
+        let permissions = mode
+            .trim_end_matches(['.', '+', '@'])
+            .strip_prefix(['-', 'd', 'l', 'b', 'c', 'p', 's'])?;
+        if permissions.len() != 9
+            || !permissions
+                .bytes()
+                .all(|letter| b"-rwxsStT".contains(&letter))
+        {
             return None;
         }
         let kind = mode.chars().next()?;
@@ -48,12 +58,23 @@ impl<'a> Entry<'a> {
                 && let Some(name) = after_time(timed).filter(|name| !name.is_empty())
             {
                 let time = timed[..timed.len() - name.len()].trim_end();
-                let has_replication = links_end >= HDFS_REPLICATION_END || links != "1" || name.contains("://");
-                let may_be_of_hdfs =
-                    kind == '-' && has_shape(time, "9999-99-99 99:99") && !size.rounded && has_replication;
+                let has_replication =
+                    links_end >= HDFS_REPLICATION_END || links != "1" || name.contains("://");
+                let may_be_of_hdfs = kind == '-'
+                    && has_shape(time, "9999-99-99 99:99")
+                    && !size.rounded
+                    && has_replication;
                 // `-F` marks what can be run.
-                let name = name.strip_suffix('*').filter(|_| permissions.contains('x')).unwrap_or(name);
-                return Some(Self { kind, size, name, may_be_of_hdfs });
+                let name = name
+                    .strip_suffix('*')
+                    .filter(|_| permissions.contains('x'))
+                    .unwrap_or(name);
+                return Some(Self {
+                    kind,
+                    size,
+                    name,
+                    may_be_of_hdfs,
+                });
             }
             rest = timed;
         }
@@ -64,9 +85,13 @@ impl<'a> Entry<'a> {
 /// What follows the date and time that `text` starts with.
 fn after_time(text: &str) -> Option<&str> {
     let is_clock = |text: &str| has_shape(text, "99:99") || has_shape(text, "9:99");
-    let has_seconds = |text: &str| text.get(..8).is_some_and(|start| has_shape(start, "99:99:99"));
+    let has_seconds = |text: &str| {
+        text.get(..8)
+            .is_some_and(|start| has_shape(start, "99:99:99"))
+    };
     let is_day = |text: &str| matches!(text.trim_end_matches(['.', '日']).parse(), Ok(1..=31_u8));
-    let is_month = |text: &str| text.starts_with(char::is_alphabetic) || text.ends_with(['月', '월']);
+    let is_month =
+        |text: &str| text.starts_with(char::is_alphabetic) || text.ends_with(['月', '월']);
     let (first, after_first) = word(text);
     let (second, after_second) = word(after_first);
     let (third, after_third) = word(after_second);
@@ -93,7 +118,11 @@ fn after_time(text: &str) -> Option<&str> {
 
 /// On a terminal, GNU quotes a name that the shell would split.
 fn unquoted(name: &str) -> Cow<'_, str> {
-    let words = if name.starts_with(['\'', '"']) { shlex::split(name) } else { None };
+    let words = if name.starts_with(['\'', '"']) {
+        shlex::split(name)
+    } else {
+        None
+    };
     match words.as_deref() {
         Some([only]) => only.clone().into(),
         _ => name.into(),
@@ -126,7 +155,9 @@ impl Reader {
         } else {
             // `total 8`, in any language.
             let (label, blocks) = word(line);
-            return Ok(!self.has_entries && label.starts_with(char::is_alphabetic) && Size::joined(blocks).is_some());
+            return Ok(!self.has_entries
+                && label.starts_with(char::is_alphabetic)
+                && Size::joined(blocks).is_some());
         }
         Ok(true)
     }
@@ -154,9 +185,14 @@ impl Reader {
 
     fn heading(&mut self, prefix: String, files: &mut Collector) -> Result<()> {
         // BSD prints no heading for the directory that it was given, so only that of its first child names it.
-        let root = std::mem::take(&mut self.first_directories).iter().find_map(|child| {
-            prefix.strip_suffix(&format!("{child}/")).filter(|root| root.ends_with('/')).map(str::to_owned)
-        });
+        let root = std::mem::take(&mut self.first_directories)
+            .iter()
+            .find_map(|child| {
+                prefix
+                    .strip_suffix(&format!("{child}/"))
+                    .filter(|root| root.ends_with('/'))
+                    .map(str::to_owned)
+            });
         if let Some(root) = root {
             files.prefix_paths(&root)?;
             files.unlisted.prefix_paths(&root);
@@ -173,8 +209,15 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     files.full_listing = "list every file, and follow links: `ls -l -R -L DIR`";
     let mut reader = Reader::default();
     read_lines(source, files, |line, files| reader.line(line, files))?;
-    files.notes.push("`ls -l` lists local files; if the job reads them from elsewhere, set `cluster.storage`".into());
-    files.notes.extend(reader.links.note("what symbolic links point to is left out, unless `ls` is given `-L`"));
+    files.notes.push(
+        "`ls -l` lists local files; if the job reads them from elsewhere, set `cluster.storage`"
+            .into(),
+    );
+    files.notes.extend(
+        reader
+            .links
+            .note("what symbolic links point to is left out, unless `ls` is given `-L`"),
+    );
     files.note_open_end(source);
     Ok(())
 }

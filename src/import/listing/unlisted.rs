@@ -34,14 +34,22 @@ impl Unlisted {
 
     /// Puts `prefix` before every directory so far.
     pub fn prefix_paths(&mut self, prefix: &str) {
-        self.0 = self.0.iter().map(|directory| format!("{prefix}{directory}")).collect();
+        self.0 = self
+            .0
+            .iter()
+            .map(|directory| format!("{prefix}{directory}"))
+            .collect();
     }
 
     /// An error if any directory was not entered.
     pub fn check(&self) -> Result<()> {
         let mut directories = Tally::default();
-        self.0.iter().for_each(|directory| directories.add(directory));
-        match directories.note("the listing is not recursive, so it lacks the files in these directories") {
+        self.0
+            .iter()
+            .for_each(|directory| directories.add(directory));
+        match directories
+            .note("the listing is not recursive, so it lacks the files in these directories")
+        {
             Some(message) => Err(Error::input(message)),
             None => Ok(()),
         }

@@ -9,7 +9,10 @@ use crate::units::counted;
 /// Fills in all that follows from a history's attempts, and notes how many were left out for want of times.
 pub(super) fn add_up(Run { history, notes, .. }: &mut Run, untimed: usize) {
     if untimed > 0 {
-        notes.push(format!("left out {} whose times are missing or impossible", counted(untimed, "attempt")));
+        notes.push(format!(
+            "left out {} whose times are missing or impossible",
+            counted(untimed, "attempt")
+        ));
     }
     let (mut done, mut last_finish) = (FxHashSet::default(), None);
     for attempt in &history.attempts {
@@ -27,7 +30,10 @@ pub(super) fn add_up(Run { history, notes, .. }: &mut Run, untimed: usize) {
             for (sum, part) in [
                 (&mut sum.input_bytes, part.input_bytes),
                 (&mut sum.plain_split_bytes, part.plain_split_bytes),
-                (&mut sum.split_description_bytes, part.split_description_bytes),
+                (
+                    &mut sum.split_description_bytes,
+                    part.split_description_bytes,
+                ),
                 (&mut sum.input_records, part.input_records),
                 (&mut sum.output_bytes, part.output_bytes),
             ] {
@@ -38,6 +44,6 @@ pub(super) fn add_up(Run { history, notes, .. }: &mut Run, untimed: usize) {
         }
     }
     history.maps = history.maps.max(done.len() as u32);
-    history.maps_done =
-        last_finish.filter(|_| history.ending == Ending::Succeeded || done.len() == history.maps as usize);
+    history.maps_done = last_finish
+        .filter(|_| history.ending == Ending::Succeeded || done.len() == history.maps as usize);
 }

@@ -15,7 +15,9 @@ pub(super) struct Clock(pub i64);
 impl Clock {
     /// `None` for a time that cannot be this job's, such as the 0 or -1 that stands for "never".
     pub fn instant(self, millis: i64) -> Option<Instant> {
-        let elapsed = millis.checked_sub(self.0).filter(|elapsed| (0..LONGEST_JOB).contains(elapsed))?;
+        let elapsed = millis
+            .checked_sub(self.0)
+            .filter(|elapsed| (0..LONGEST_JOB).contains(elapsed))?;
         Some(Instant::START + Span::from_millis(elapsed as u64))
     }
 }
@@ -29,11 +31,15 @@ pub(super) fn stamp(line: &str) -> Option<i64> {
     ];
     line.char_indices().take(40).find_map(|(start, _)| {
         STYLES.iter().find_map(|(shape, format)| {
-            let (text, rest) =
-                line[start..].split_at_checked(shape.len()).filter(|(text, _)| has_shape(text, shape))?;
-            let since =
-                DateTime::strptime(format, text).ok()?.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
-            let millis = rest.strip_prefix([',', '.']).and_then(|rest| rest.get(..3)?.parse::<u16>().ok());
+            let (text, rest) = line[start..]
+                .split_at_checked(shape.len())
+                .filter(|(text, _)| has_shape(text, shape))?;
+            let since = DateTime::strptime(format, text)
+                .ok()?
+                .duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0));
+            let millis = rest
+                .strip_prefix([',', '.'])
+                .and_then(|rest| rest.get(..3)?.parse::<u16>().ok());
             Some(since.as_secs() * 1000 + i64::from(millis.unwrap_or(0)))
         })
     })

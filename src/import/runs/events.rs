@@ -70,7 +70,10 @@ pub(super) struct Fields {
 /// Takes each event, and gives a note on any damage.
 pub(super) type EachEvent = fn(&mut Source, &mut dyn FnMut(Kind, Fields)) -> Result<Option<String>>;
 
-pub(super) fn each_binary(source: &mut Source, take: &mut dyn FnMut(Kind, Fields)) -> Result<Option<String>> {
+pub(super) fn each_binary(
+    source: &mut Source,
+    take: &mut dyn FnMut(Kind, Fields),
+) -> Result<Option<String>> {
     #[derive(Deserialize)]
     struct Event {
         #[serde(rename = "type")]
@@ -82,15 +85,23 @@ pub(super) fn each_binary(source: &mut Source, take: &mut dyn FnMut(Kind, Fields
     let mut schema = String::new();
     for _header_then_schema in 0..2 {
         schema.clear();
-        source.read_line(&mut schema).map_err(|error| unreadable(&source.name, error))?;
+        source
+            .read_line(&mut schema)
+            .map_err(|error| unreadable(&source.name, error))?;
     }
-    let damaged = |_| Error::input("the schema on line 2 is damaged").remedy("copy the file again, as binary");
+    let damaged = |_| {
+        Error::input("the schema on line 2 is damaged").remedy("copy the file again, as binary")
+    };
     let schema = Schema::parse_str(&schema).map_err(damaged)?;
-    let reader = GenericDatumReader::builder(&schema).build().map_err(damaged)?;
+    let reader = GenericDatumReader::builder(&schema)
+        .build()
+        .map_err(damaged)?;
     let mut events = 0;
     while !source.fill_buf().is_ok_and(<[u8]>::is_empty) {
         let Ok(Event { kind, event }) = reader.read_deser(source) else {
-            return Ok(Some(format!("the file is damaged or cut short after {events} events")));
+            return Ok(Some(format!(
+                "the file is damaged or cut short after {events} events"
+            )));
         };
         take(kind, event);
         events += 1;
@@ -98,7 +109,10 @@ pub(super) fn each_binary(source: &mut Source, take: &mut dyn FnMut(Kind, Fields
     Ok(None)
 }
 
-pub(super) fn each_json(source: &mut Source, take: &mut dyn FnMut(Kind, Fields)) -> Result<Option<String>> {
+pub(super) fn each_json(
+    source: &mut Source,
+    take: &mut dyn FnMut(Kind, Fields),
+) -> Result<Option<String>> {
     #[derive(Deserialize)]
     struct Event {
         #[serde(rename = "type")]
@@ -113,7 +127,9 @@ pub(super) fn each_json(source: &mut Source, take: &mut dyn FnMut(Kind, Fields))
         let is_repeat = line.starts_with(r#"{"type":"TASK_FINISHED""#) && line.ends_with("}}}");
         if started && !is_repeat && !line.starts_with(r#"{"type":"record""#) {
             match serde_json::from_str(line) {
-                Ok(Event { kind, event }) => event.into_values().for_each(|fields| take(kind, fields)),
+                Ok(Event { kind, event }) => {
+                    event.into_values().for_each(|fields| take(kind, fields))
+                }
                 Err(_) => damage.at_line(number),
             }
         }
@@ -190,9 +206,13 @@ impl<'de> Visitor<'de> for Counts {
                 Key::Groups => {
                     let groups: Vec<JhCounterGroup> = map.next_value()?;
                     // A job's own counters may have any name.
-                    let builtin = groups.iter().filter(|group| group.name.starts_with("org.apache.hadoop.mapred"));
+                    let builtin = groups
+                        .iter()
+                        .filter(|group| group.name.starts_with("org.apache.hadoop.mapred"));
                     for JhCounter { name, value } in builtin.flat_map(|group| &group.counts) {
-                        if let (Some(counter), Ok(value)) = (Counter::named(name), u64::try_from(*value)) {
+                        if let (Some(counter), Ok(value)) =
+                            (Counter::named(name), u64::try_from(*value))
+                        {
                             self.add(counter, value);
                         }
                     }

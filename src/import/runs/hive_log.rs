@@ -16,7 +16,12 @@ pub(super) fn recognises(head: &str) -> bool {
 
 /// The number of the stage that `line` is about.
 fn stage(line: &str) -> Option<u32> {
-    line.rsplit_once("Stage-")?.1.split([' ', ':']).next()?.parse().ok()
+    line.rsplit_once("Stage-")?
+        .1
+        .split([' ', ':'])
+        .next()?
+        .parse()
+        .ok()
 }
 
 pub(super) fn read(source: &mut Source) -> Result<Vec<Run>> {
@@ -25,8 +30,15 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Run>> {
         if line.contains(OPENING) {
             jobs.extend(job_id(line).map(|id| (None, LoggedJob::new(id))));
         } else if line.contains("Ended Job = ") {
-            if let Some((_, job)) = jobs.iter_mut().rfind(|(_, job)| job_id(line) == Some(&job.history.job_id)) {
-                job.ending = Some(if line.contains("with errors") { Ending::Failed } else { Ending::Succeeded });
+            if let Some((_, job)) = jobs
+                .iter_mut()
+                .rfind(|(_, job)| job_id(line) == Some(&job.history.job_id))
+            {
+                job.ending = Some(if line.contains("with errors") {
+                    Ending::Failed
+                } else {
+                    Ending::Succeeded
+                });
             }
         } else if let Some(maps) = number_after(line, "number of mappers") {
             if let Some((number @ None, job)) = jobs.last_mut() {
@@ -57,7 +69,13 @@ fn stage_line(job: &mut LoggedJob, line: &str) {
         job.maps_done = job.maps_done.or(Some(time)).filter(|_| percent == 100);
     } else if let Some(read) = number_after(line, "HDFS Read") {
         job.counts.add(Counter::StoreRead, read);
-        job.counts.add(Counter::StoreWritten, number_after(line, "HDFS Write").unwrap_or(0));
-        job.counts.add(Counter::CpuMillis, (number_after(line, "Cumulative CPU").unwrap_or(0.0) * 1e3) as u64);
+        job.counts.add(
+            Counter::StoreWritten,
+            number_after(line, "HDFS Write").unwrap_or(0),
+        );
+        job.counts.add(
+            Counter::CpuMillis,
+            (number_after(line, "Cumulative CPU").unwrap_or(0.0) * 1e3) as u64,
+        );
     }
 }

@@ -27,7 +27,11 @@ impl AttemptId {
     fn of(id: &str) -> Option<Self> {
         let mut parts = id.rsplit('_');
         let (attempt, task) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-        Some(Self { is_map: parts.next()? == "m", task, attempt })
+        Some(Self {
+            is_map: parts.next()? == "m",
+            task,
+            attempt,
+        })
     }
 }
 
@@ -82,8 +86,15 @@ impl Job {
             Kind::JobFailed => self.end = Some((event.time, Ending::Failed)),
             Kind::JobKilled => self.end = Some((event.time, Ending::Killed)),
             Kind::TaskStarted => {
-                if let Some(Ok(task)) = event.taskid.rsplit_once("_m_").map(|(_, task)| task.parse()) {
-                    let hosts = event.split_locations.split(',').filter(|host| !host.is_empty());
+                if let Some(Ok(task)) = event
+                    .taskid
+                    .rsplit_once("_m_")
+                    .map(|(_, task)| task.parse())
+                {
+                    let hosts = event
+                        .split_locations
+                        .split(',')
+                        .filter(|host| !host.is_empty());
                     self.split_hosts.insert(task, hosts.count() as u32);
                 }
             }
@@ -97,11 +108,15 @@ impl Job {
 
     /// An attempt's start, or its `ending`. An event with no container behind it says nothing of any work.
     fn take_attempt(&mut self, ending: Option<Ending>, event: Fields) {
-        let Some(id) = AttemptId::of(&event.attempt_id).filter(|_| event.time > 0) else { return };
+        let Some(id) = AttemptId::of(&event.attempt_id).filter(|_| event.time > 0) else {
+            return;
+        };
         let has_host = !NO_HOST.contains(&event.hostname.as_str());
         let attempt = self.attempts.entry(id).or_default();
         match ending {
-            None if has_host => attempt.start = Some((event.time, self.hosts.index(&event.hostname))),
+            None if has_host => {
+                attempt.start = Some((event.time, self.hosts.index(&event.hostname)))
+            }
             Some(ending) if has_host || attempt.end.is_none() => {
                 attempt.end = Some((event.time, ending));
                 attempt.shuffled = event.shuffle_finish_time;
@@ -115,39 +130,76 @@ impl Job {
     }
 
     fn into_run(self, damage: Option<String>) -> Result<Run> {
-        let mut run = Run { history: self.history, notes: Vec::from_iter(damage), is_log: false };
-        let no_times = || Error::input("the history does not say when its job ran").remedy("copy the whole file again");
+        let mut run = Run {
+            history: self.history,
+            notes: Vec::from_iter(damage),
+            is_log: false,
+        };
+        let no_times = || {
+            Error::input("the history does not say when its job ran")
+                .remedy("copy the whole file again")
+        };
         // The submission is on the ResourceManager's clock, and all else on the ApplicationMaster's.
-        let master_start = self.master_starts.iter().copied().chain([self.launched]).find(|&time| time > 0);
-        let submitted = self.submitted.filter(|&time| time > 0 && (self.launched == 0 || time <= self.launched));
+        let master_start = self
+            .master_starts
+            .iter()
+            .copied()
+            .chain([self.launched])
+            .find(|&time| time > 0);
+        let submitted = self
+            .submitted
+            .filter(|&time| time > 0 && (self.launched == 0 || time <= self.launched));
         let clock = Clock(submitted.or(master_start).ok_or_else(no_times)?);
         if submitted.is_none() || master_start.is_some_and(|start| start < clock.0) {
             run.notes
                 .push("its submission is missing or its hosts' clocks disagree, so its start-up looks short".into());
         }
         if self.master_starts.len() > 1 {
-            run.notes.push("its ApplicationMaster was restarted, which its time includes".into());
+            run.notes
+                .push("its ApplicationMaster was restarted, which its time includes".into());
         }
-        let end = self.end.and_then(|(time, ending)| Some((clock.instant(time)?, ending)));
+        let end = self
+            .end
+            .and_then(|(time, ending)| Some((clock.instant(time)?, ending)));
         run.end(end.map(|(_, ending)| ending));
 
         let history = &mut run.history;
         history.master_ready = clock.instant(self.launched);
-        let times =
-            self.attempts.values().flat_map(|attempt| [attempt.start.map(|it| it.0), attempt.end.map(|it| it.0)]);
-        let last_seen = times.flatten().chain([self.launched, clock.0]).filter_map(|time| clock.instant(time)).max();
-        history.finish = end.map(|(finish, _)| finish).or(last_seen).ok_or_else(no_times)?;
+        let times = self
+            .attempts
+            .values()
+            .flat_map(|attempt| [attempt.start.map(|it| it.0), attempt.end.map(|it| it.0)]);
+        let last_seen = times
+            .flatten()
+            .chain([self.launched, clock.0])
+            .filter_map(|time| clock.instant(time))
+            .max();
+        history.finish = end
+            .map(|(finish, _)| finish)
+            .or(last_seen)
+            .ok_or_else(no_times)?;
         let has_reduces = history.reduces > 0 || self.attempts.keys().any(|id| !id.is_map);
         let mut untimed = 0;
         for (id, attempt) in &self.attempts {
-            let start = attempt.start.and_then(|(time, host)| Some((clock.instant(time)?, host)));
+            let start = attempt
+                .start
+                .and_then(|(time, host)| Some((clock.instant(time)?, host)));
             let ending = attempt.end.map_or(Ending::Killed, |(_, ending)| ending);
-            let finish = attempt.end.map_or(Some(history.finish), |(time, _)| clock.instant(time));
-            let Some(((start, host), finish)) = start.zip(finish).filter(|((start, _), finish)| start <= finish) else {
+            let finish = attempt
+                .end
+                .map_or(Some(history.finish), |(time, _)| clock.instant(time));
+            let Some(((start, host), finish)) = start
+                .zip(finish)
+                .filter(|((start, _), finish)| start <= finish)
+            else {
                 untimed += usize::from(attempt.start.is_some() || ending == Ending::Succeeded);
                 continue;
             };
-            let kind = if id.is_map { TaskKind::Map } else { TaskKind::Reduce };
+            let kind = if id.is_map {
+                TaskKind::Map
+            } else {
+                TaskKind::Reduce
+            };
             history.attempts.push(PastAttempt {
                 kind,
                 task: id.task,
@@ -155,9 +207,15 @@ impl Job {
                 executor: None,
                 start,
                 finish,
-                shuffled: clock.instant(attempt.shuffled).map(|shuffled| shuffled.clamp(start, finish)),
+                shuffled: clock
+                    .instant(attempt.shuffled)
+                    .map(|shuffled| shuffled.clamp(start, finish)),
                 ending,
-                split_hosts: self.split_hosts.get(&id.task).copied().filter(|_| id.is_map),
+                split_hosts: self
+                    .split_hosts
+                    .get(&id.task)
+                    .copied()
+                    .filter(|_| id.is_map),
                 counters: attempt.counts.counters(kind, has_reduces),
             });
         }

@@ -25,7 +25,8 @@ use crate::manifest::is_result;
 use crate::units::counted;
 use crate::{Error, Place, Result};
 
-const RECORDS: &str = "give a .jhist file, the saved console output of the job's client, or a Spark event log";
+const RECORDS: &str =
+    "give a .jhist file, the saved console output of the job's client, or a Spark event log";
 
 /// Past jobs, in the order of their files. Each note names its job.
 #[derive(Debug)]
@@ -62,7 +63,9 @@ struct HostTable(IndexMap<String, Option<String>>);
 
 impl HostTable {
     fn index(&mut self, host: &str) -> u32 {
-        self.0.get_index_of(host).unwrap_or_else(|| self.0.insert_full(host.to_owned(), None).0) as u32
+        self.0
+            .get_index_of(host)
+            .unwrap_or_else(|| self.0.insert_full(host.to_owned(), None).0) as u32
     }
 }
 
@@ -84,7 +87,11 @@ impl Damage {
         match outcome {
             Err(error) => Some(format!("the rest of the file {}", error.message())),
             Ok(()) if self.lines == 0 => None,
-            Ok(()) => Some(format!("skipped {}, from line {}", counted(self.lines, "damaged line"), self.first)),
+            Ok(()) => Some(format!(
+                "skipped {}, from line {}",
+                counted(self.lines, "damaged line"),
+                self.first
+            )),
         }
     }
 }
@@ -99,8 +106,11 @@ pub(crate) fn read_runs(paths: &[PathBuf]) -> Result<Runs> {
             if is_result(&file) {
                 continue;
             }
-            records
-                .insert(file.parent().filter(|&parent| spark::is_rolling(parent)).map_or(file.clone(), Path::to_owned));
+            records.insert(
+                file.parent()
+                    .filter(|&parent| spark::is_rolling(parent))
+                    .map_or(file.clone(), Path::to_owned),
+            );
         }
         let (mut found, mut failures) = (false, Vec::new());
         for record in records {
@@ -115,14 +125,22 @@ pub(crate) fn read_runs(paths: &[PathBuf]) -> Result<Runs> {
             }
         }
         if !found {
-            let no_run = || Error::input("no run is recorded here").at(Place::new(root.display())).remedy(RECORDS);
+            let no_run = || {
+                Error::input("no run is recorded here")
+                    .at(Place::new(root.display()))
+                    .remedy(RECORDS)
+            };
             return Err(failures.into_iter().next().unwrap_or_else(no_run));
         }
         notes.extend(failures.iter().map(|error| format!("passed over {error}")));
     }
     let mut histories = Vec::new();
     for run in without_repeats(runs) {
-        notes.extend(run.notes.iter().map(|note| format!("{}: {note}", run.history.name)));
+        notes.extend(
+            run.notes
+                .iter()
+                .map(|note| format!("{}: {note}", run.history.name)),
+        );
         histories.push(run.history);
     }
     Ok(Runs { histories, notes })
@@ -131,16 +149,37 @@ pub(crate) fn read_runs(paths: &[PathBuf]) -> Result<Runs> {
 /// The jobs in one file or rolling log; none if it is something else.
 fn read_record(path: &Path) -> Result<Vec<Run>> {
     let mut runs = jobs_in(path).map_err(|error| error.at(Place::new(path.display())))?;
-    let (file, several) = (path.file_name().unwrap_or_default().to_string_lossy(), runs.len() > 1);
+    let (file, several) = (
+        path.file_name().unwrap_or_default().to_string_lossy(),
+        runs.len() > 1,
+    );
     for (index, run) in runs.iter_mut().enumerate() {
-        run.history.name = if several { format!("{file}, job {}", index + 1) } else { file.to_string() };
+        run.history.name = if several {
+            format!("{file}, job {}", index + 1)
+        } else {
+            file.to_string()
+        };
         if run.history.engine == Engine::MapReduce {
             // The jobs of one log cannot all have the settings that are named after the file.
-            let is_packed = path.extension().is_some_and(|suffix| suffix == "gz" || suffix == "zst");
-            let unpacked = if is_packed { path.with_extension("") } else { path.to_owned() };
-            let stem = unpacked.file_stem().filter(|_| index == 0).map(|stem| stem.to_string_lossy().into_owned());
-            let names = [Some(run.history.job_id.clone()), stem].into_iter().flatten();
-            add_conf(run, names.map(|name| path.with_file_name(format!("{name}_conf.xml"))));
+            let is_packed = path
+                .extension()
+                .is_some_and(|suffix| suffix == "gz" || suffix == "zst");
+            let unpacked = if is_packed {
+                path.with_extension("")
+            } else {
+                path.to_owned()
+            };
+            let stem = unpacked
+                .file_stem()
+                .filter(|_| index == 0)
+                .map(|stem| stem.to_string_lossy().into_owned());
+            let names = [Some(run.history.job_id.clone()), stem]
+                .into_iter()
+                .flatten();
+            add_conf(
+                run,
+                names.map(|name| path.with_file_name(format!("{name}_conf.xml"))),
+            );
         }
     }
     Ok(runs)
@@ -169,13 +208,18 @@ fn jobs_in(path: &Path) -> Result<Vec<Run>> {
 }
 
 fn add_conf(run: &mut Run, mut candidates: impl Iterator<Item = PathBuf>) {
-    match candidates.find(|file| file.is_file()).map(|file| read_conf(&[file])) {
+    match candidates
+        .find(|file| file.is_file())
+        .map(|file| read_conf(&[file]))
+    {
         Some(Ok(conf)) => {
             let counted = conf.positive(Prop::InputFileCount).ok().flatten();
             run.history.input_files = run.history.input_files.or(counted);
             run.history.conf = Some(conf);
         }
-        Some(Err(error)) => run.notes.push(format!("its settings are left out: {error}")),
+        Some(Err(error)) => run
+            .notes
+            .push(format!("its settings are left out: {error}")),
         None => {}
     }
 }
@@ -184,8 +228,13 @@ fn add_conf(run: &mut Run, mut candidates: impl Iterator<Item = PathBuf>) {
 fn without_repeats(mut runs: Vec<Run>) -> Vec<Run> {
     let mut index = 0;
     while index < runs.len() {
-        let is_its_history = |other: &Run| !other.is_log && other.history.job_id == runs[index].history.job_id;
-        match runs.iter().position(is_its_history).filter(|_| runs[index].is_log) {
+        let is_its_history =
+            |other: &Run| !other.is_log && other.history.job_id == runs[index].history.job_id;
+        match runs
+            .iter()
+            .position(is_its_history)
+            .filter(|_| runs[index].is_log)
+        {
             Some(kept) => {
                 let log = runs.remove(index).history;
                 let history = &mut runs[kept - usize::from(kept > index)].history;

@@ -22,15 +22,24 @@ pub(super) fn recognises(head: &str) -> bool {
 }
 
 pub(super) fn check_codec(head: &[u8]) -> Result<()> {
-    if [&b"LZ4Block"[..], b"\x82SNAPPY\0", b"ZV\x01"].iter().any(|magic| head.starts_with(magic)) {
-        return Err(Error::input("this is packed with Spark's lz4, snappy or lzf codec, which splitsim does not read")
-            .remedy("run with spark.eventLog.compression.codec=zstd, or spark.eventLog.compress=false"));
+    if [&b"LZ4Block"[..], b"\x82SNAPPY\0", b"ZV\x01"]
+        .iter()
+        .any(|magic| head.starts_with(magic))
+    {
+        return Err(Error::input(
+            "this is packed with Spark's lz4, snappy or lzf codec, which splitsim does not read",
+        )
+        .remedy(
+            "run with spark.eventLog.compression.codec=zstd, or spark.eventLog.compress=false",
+        ));
     }
     Ok(())
 }
 
 pub(super) fn is_rolling(directory: &Path) -> bool {
-    directory.file_name().is_some_and(|name| name.to_string_lossy().starts_with("eventlog_v2_"))
+    directory
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with("eventlog_v2_"))
 }
 
 /// The `events_N_...` files of a rolling log, in order.
@@ -39,7 +48,9 @@ pub(super) fn rolled_files(directory: &Path) -> Result<Vec<PathBuf>> {
     for file in files_under(directory) {
         let file = file?;
         let name = file.file_name().to_string_lossy();
-        if let Some(number) = name.strip_prefix("events_").and_then(|rest| rest.split('_').next()?.parse::<u32>().ok())
+        if let Some(number) = name
+            .strip_prefix("events_")
+            .and_then(|rest| rest.split('_').next()?.parse::<u32>().ok())
         {
             files.insert(number, file.into_path());
         }
@@ -104,7 +115,14 @@ pub(super) fn read(files: &[PathBuf]) -> Result<Run> {
 fn conf_of(properties: Option<Properties>, place: &Place) -> Conf {
     let mut conf = Conf::default();
     for (name, text) in properties.iter().flatten() {
-        conf.set(name, &without_secrets(text), Origin { place: place.clone(), typed: false });
+        conf.set(
+            name,
+            &without_secrets(text),
+            Origin {
+                place: place.clone(),
+                typed: false,
+            },
+        );
     }
     conf
 }
@@ -117,34 +135,86 @@ impl Application {
             "ApplicationStart" => self.id = event()?.app,
             "EnvironmentUpdate" => self.conf = conf_of(event()?.properties, place),
             "ExecutorAdded" => {
-                let Event { executor, executor_info: info, time, .. } = event()?;
-                self.executors
-                    .insert(executor, Executor { host: info.host, cores: info.cores, added: time, removed: i64::MAX });
+                let Event {
+                    executor,
+                    executor_info: info,
+                    time,
+                    ..
+                } = event()?;
+                self.executors.insert(
+                    executor,
+                    Executor {
+                        host: info.host,
+                        cores: info.cores,
+                        added: time,
+                        removed: i64::MAX,
+                    },
+                );
             }
             "ExecutorRemoved" => {
                 let Event { executor, time, .. } = event()?;
-                self.executors.entry(executor).and_modify(|executor| executor.removed = time);
+                self.executors
+                    .entry(executor)
+                    .and_modify(|executor| executor.removed = time);
             }
             "JobStart" => {
-                let Event { job, time, stages, properties, .. } = event()?;
-                self.jobs.insert(job, Job { start: time, stages, end: None, conf: conf_of(properties, place) });
+                let Event {
+                    job,
+                    time,
+                    stages,
+                    properties,
+                    ..
+                } = event()?;
+                self.jobs.insert(
+                    job,
+                    Job {
+                        start: time,
+                        stages,
+                        end: None,
+                        conf: conf_of(properties, place),
+                    },
+                );
             }
             "JobEnd" => {
-                let Event { job, time, outcome, .. } = event()?;
-                let ending = if outcome.word == "JobSucceeded" { Ending::Succeeded } else { Ending::Failed };
-                self.jobs.entry(job).and_modify(|job| job.end = Some((time, ending)));
+                let Event {
+                    job, time, outcome, ..
+                } = event()?;
+                let ending = if outcome.word == "JobSucceeded" {
+                    Ending::Succeeded
+                } else {
+                    Ending::Failed
+                };
+                self.jobs
+                    .entry(job)
+                    .and_modify(|job| job.end = Some((time, ending)));
             }
             "StageSubmitted" => {
                 let info = event()?.stage_info;
-                let job = self.jobs.iter().rfind(|(_, job)| job.stages.contains(&info.id)).map(|(&id, _)| id);
-                self.stages.entry(info.id).or_insert(Stage { job, tasks: info.tasks, ..Stage::default() });
+                let job = self
+                    .jobs
+                    .iter()
+                    .rfind(|(_, job)| job.stages.contains(&info.id))
+                    .map(|(&id, _)| id);
+                self.stages.entry(info.id).or_insert(Stage {
+                    job,
+                    tasks: info.tasks,
+                    ..Stage::default()
+                });
             }
             "StageCompleted" => {
                 let info = event()?.stage_info;
-                self.stages.entry(info.id).and_modify(|stage| stage.completed = info);
+                self.stages
+                    .entry(info.id)
+                    .and_modify(|stage| stage.completed = info);
             }
             "TaskEnd" => {
-                let Event { stage, task, outcome, metrics, .. } = event()?;
+                let Event {
+                    stage,
+                    task,
+                    outcome,
+                    metrics,
+                    ..
+                } = event()?;
                 let ending = match outcome.word.as_str() {
                     "Success" => Ending::Succeeded,
                     "TaskKilled" | "TaskCommitDenied" => Ending::Killed,
@@ -157,7 +227,9 @@ impl Application {
                 stage.attempts.push((task, ending, metrics));
             }
             // A plan may nest deeper than the parser goes, which costs only the count of files.
-            "SQLExecutionStart" | "SQLAdaptiveExecutionUpdate" => self.find_scans(&event().unwrap_or_default().plan),
+            "SQLExecutionStart" | "SQLAdaptiveExecutionUpdate" => {
+                self.find_scans(&event().unwrap_or_default().plan)
+            }
             "DriverAccumUpdates" => self.driver_metrics.extend(event()?.driver_metrics),
             _ => {}
         }
@@ -166,44 +238,86 @@ impl Application {
 
     fn find_scans(&mut self, plan: &Plan) {
         let counts_files = |name: &str| matches!(name, "number of files read" | "number of files");
-        if let Some(files) = plan.metrics.iter().find(|metric| counts_files(&metric.name)) {
-            self.file_metric_of.extend(plan.metrics.iter().map(|metric| (metric.id, files.id)));
+        if let Some(files) = plan
+            .metrics
+            .iter()
+            .find(|metric| counts_files(&metric.name))
+        {
+            self.file_metric_of
+                .extend(plan.metrics.iter().map(|metric| (metric.id, files.id)));
         }
-        plan.children.iter().for_each(|child| self.find_scans(child));
+        plan.children
+            .iter()
+            .for_each(|child| self.find_scans(child));
     }
 
     fn files_read_by(&self, stage: &Stage) -> Option<u64> {
-        let scans =
-            BTreeSet::from_iter(stage.completed.metrics.iter().filter_map(|it| self.file_metric_of.get(&it.id)));
-        scans.into_iter().filter_map(|id| u64::try_from(*self.driver_metrics.get(id)?).ok()).reduce(u64::saturating_add)
+        let scans = BTreeSet::from_iter(
+            stage
+                .completed
+                .metrics
+                .iter()
+                .filter_map(|it| self.file_metric_of.get(&it.id)),
+        );
+        scans
+            .into_iter()
+            .filter_map(|id| u64::try_from(*self.driver_metrics.get(id)?).ok())
+            .reduce(u64::saturating_add)
     }
 
     fn into_run(self, notes: Vec<String>) -> Result<Run> {
-        let scans = self.stages.iter().filter(|(_, stage)| stage.input_bytes > 0);
-        let scans = Vec::from_iter(scans.filter_map(|(id, stage)| Some((id, stage, self.jobs.get(&stage.job?)?))));
-        let &(id, stage, job) = scans.iter().rev().max_by_key(|(_, stage, _)| stage.input_bytes).ok_or_else(|| {
-            Error::input("no task in this event log finished reading any input")
-                .remedy("give the whole log of a job that scans files")
-        })?;
+        let scans = self
+            .stages
+            .iter()
+            .filter(|(_, stage)| stage.input_bytes > 0);
+        let scans = Vec::from_iter(
+            scans.filter_map(|(id, stage)| Some((id, stage, self.jobs.get(&stage.job?)?))),
+        );
+        let &(id, stage, job) = scans
+            .iter()
+            .rev()
+            .max_by_key(|(_, stage, _)| stage.input_bytes)
+            .ok_or_else(|| {
+                Error::input("no task in this event log finished reading any input")
+                    .remedy("give the whole log of a job that scans files")
+            })?;
         let clock = Clock(job.start);
-        let stage_ending = if stage.completed.failure.is_some() { Ending::Failed } else { Ending::Succeeded };
+        let stage_ending = if stage.completed.failure.is_some() {
+            Ending::Failed
+        } else {
+            Ending::Succeeded
+        };
         let stage_end = stage.completed.completed.map(|time| (time, stage_ending));
-        let end = job.end.filter(|_| job.stages.iter().max() == Some(id)).or(stage_end);
+        let end = job
+            .end
+            .filter(|_| job.stages.iter().max() == Some(id))
+            .or(stage_end);
         let end = end.and_then(|(time, ending)| Some((clock.instant(time)?, ending)));
 
         let mut hosts = HostTable::default();
         let until = stage.completed.completed.unwrap_or(i64::MAX);
-        let executors =
-            self.executors.iter().filter(|(_, executor)| executor.added <= until && executor.removed > job.start);
-        let executors: IndexMap<_, _> = executors.inspect(|(_, executor)| _ = hosts.index(&executor.host)).collect();
+        let executors = self
+            .executors
+            .iter()
+            .filter(|(_, executor)| executor.added <= until && executor.removed > job.start);
+        let executors: IndexMap<_, _> = executors
+            .inspect(|(_, executor)| _ = hosts.index(&executor.host))
+            .collect();
         let attempt = |(task, ending, metrics): &(TaskInfo, Ending, Metrics)| {
             let start = clock.instant(task.start)?;
             Some(PastAttempt {
-                task: task.partition.and_then(|partition| partition.try_into().ok()).unwrap_or(task.index),
+                task: task
+                    .partition
+                    .and_then(|partition| partition.try_into().ok())
+                    .unwrap_or(task.index),
                 start,
-                finish: clock.instant(task.finish).filter(|&finish| finish >= start)?,
+                finish: clock
+                    .instant(task.finish)
+                    .filter(|&finish| finish >= start)?,
                 host: hosts.index(&task.host),
-                executor: executors.get_index_of(&task.executor).map(|index| index as u32),
+                executor: executors
+                    .get_index_of(&task.executor)
+                    .map(|index| index as u32),
                 ending: *ending,
                 counters: Counters {
                     input_bytes: metrics.input.bytes,
@@ -224,7 +338,10 @@ impl Application {
             job_id: self.id.clone(),
             engine: Engine::Spark,
             conf: Some(conf),
-            finish: end.map(|(finish, _)| finish).or(last_seen).unwrap_or_default(),
+            finish: end
+                .map(|(finish, _)| finish)
+                .or(last_seen)
+                .unwrap_or_default(),
             maps: stage.tasks,
             input_files: self.files_read_by(stage),
             hosts: hosts.0.into_iter().collect(),
@@ -232,7 +349,11 @@ impl Application {
             attempts,
             ..History::default()
         };
-        let mut run = Run { history, notes, is_log: false };
+        let mut run = Run {
+            history,
+            notes,
+            is_log: false,
+        };
         run.end(end.map(|(_, ending)| ending));
         let untimed = stage.attempts.len() - run.history.attempts.len();
         add_up(&mut run, untimed);

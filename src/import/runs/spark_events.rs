@@ -8,7 +8,12 @@ pub(super) type Properties = BTreeMap<String, String>;
 
 /// The name of the event on `line`, without its package and prefix.
 pub(super) fn name(line: &str) -> Option<&str> {
-    let name = line.strip_prefix('{')?.trim_start().strip_prefix(r#""Event":"#)?.split('"').nth(1)?;
+    let name = line
+        .strip_prefix('{')?
+        .trim_start()
+        .strip_prefix(r#""Event":"#)?
+        .split('"')
+        .nth(1)?;
     name.rsplit("SparkListener").next()
 }
 
@@ -17,7 +22,11 @@ pub(super) fn name(line: &str) -> Option<&str> {
 pub(super) struct Event {
     #[serde(rename = "App ID")]
     pub app: String,
-    #[serde(rename = "Timestamp", alias = "Submission Time", alias = "Completion Time")]
+    #[serde(
+        rename = "Timestamp",
+        alias = "Submission Time",
+        alias = "Completion Time"
+    )]
     pub time: i64,
     #[serde(rename = "Properties", alias = "Spark Properties")]
     pub properties: Option<Properties>,
@@ -107,7 +116,11 @@ pub(super) struct Metrics {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Traffic {
-    #[serde(rename = "Bytes Read", alias = "Bytes Written", alias = "Shuffle Bytes Written")]
+    #[serde(
+        rename = "Bytes Read",
+        alias = "Bytes Written",
+        alias = "Shuffle Bytes Written"
+    )]
     pub bytes: u64,
     #[serde(rename = "Records Read")]
     pub records: u64,

@@ -13,7 +13,10 @@ use crate::import::table::{Header, is_remark};
 
 fn cells(line: &str) -> Vec<&str> {
     let uncommented = line.split('#').next().unwrap_or(line);
-    uncommented.split([' ', '\t', ',', ';', '|', '=', '"']).filter(|cell| !cell.is_empty()).collect()
+    uncommented
+        .split([' ', '\t', ',', ';', '|', '=', '"'])
+        .filter(|cell| !cell.is_empty())
+        .collect()
 }
 
 fn has_digit(text: &str) -> bool {
@@ -27,22 +30,37 @@ fn ends_in_rack(line: &str, cells: &[&str]) -> bool {
         [.., last] if last.starts_with('/') => true,
         [.., last] if last.to_ascii_lowercase().starts_with("rack") && has_digit(last) => true,
         [first, .., last] if is_address(first) => last.parse::<u32>().is_ok(),
-        [host, rack] => has_digit(host) && !is_address(rack) && !line.contains('=') && !names_a_secret(host),
+        [host, rack] => {
+            has_digit(host) && !is_address(rack) && !line.contains('=') && !names_a_secret(host)
+        }
         _ => false,
     }
 }
 
 fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    ["secret", "password", "token", "key"].iter().any(|sign| name.contains(sign))
+    ["secret", "password", "token", "key"]
+        .iter()
+        .any(|sign| name.contains(sign))
 }
 
 fn mention(line: &str) -> Option<Mention> {
     let mut cells = cells(line);
-    let rack = if ends_in_rack(line, &cells) { cells.pop().map(rack_path) } else { None };
-    let names: Vec<String> = cells.iter().map(|cell| host_in(cell).map(str::to_owned)).collect::<Option<_>>()?;
+    let rack = if ends_in_rack(line, &cells) {
+        cells.pop().map(rack_path)
+    } else {
+        None
+    };
+    let names: Vec<String> = cells
+        .iter()
+        .map(|cell| host_in(cell).map(str::to_owned))
+        .collect::<Option<_>>()?;
     let is_one_host = names.len() == 1 || names.iter().any(|name| is_address(name));
-    is_one_host.then_some(Mention { names, rack, ..Mention::default() })
+    is_one_host.then_some(Mention {
+        names,
+        rack,
+        ..Mention::default()
+    })
 }
 
 fn has_slashed_rack(line: &str) -> bool {
@@ -62,10 +80,16 @@ pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<M
     let mut skipped = LineTally::default();
     source.each_line(|line, number| {
         let cells = cells(line);
-        let Some(&last) = cells.last() else { return Ok(()) };
+        let Some(&last) = cells.last() else {
+            return Ok(());
+        };
         let is_section = line.starts_with('[') && line.ends_with(']');
         // A comment's `#` after a host would pass for a prompt.
-        let uncommented = line.split(" #").next().and_then(|rest| rest.split("\t#").next()).unwrap_or(line);
+        let uncommented = line
+            .split(" #")
+            .next()
+            .and_then(|rest| rest.split("\t#").next())
+            .unwrap_or(line);
         if is_section || line.starts_with("sep=") || is_chatter(uncommented) {
             return Ok(());
         }
@@ -75,7 +99,8 @@ pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<M
         if mentions.is_empty() && is_heading || is_remark(cells[0]) {
             skipped.add(number);
         } else {
-            mentions.push(found.ok_or_else(|| not_understood("a listing of hosts").remedy(COMMANDS))?);
+            mentions
+                .push(found.ok_or_else(|| not_understood("a listing of hosts").remedy(COMMANDS))?);
         }
         Ok(())
     })?;

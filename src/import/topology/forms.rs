@@ -12,10 +12,17 @@ pub(super) const COMMANDS: &str = "give the output of `hdfs dfsadmin -printTopol
                                    header `host,rack`";
 
 /// Adds the hosts that `source` mentions, and names its form.
-pub(super) fn read(source: &mut Source, mentions: &mut Vec<Mention>, notes: &mut Vec<String>) -> Result<&'static str> {
+pub(super) fn read(
+    source: &mut Source,
+    mentions: &mut Vec<Mention>,
+    notes: &mut Vec<String>,
+) -> Result<&'static str> {
     const TABLE: &str = "a host-to-rack table";
     let head = source.head()?;
-    let has = |opening: &str| head.lines().any(|line| line.trim_start().starts_with(opening));
+    let has = |opening: &str| {
+        head.lines()
+            .any(|line| line.trim_start().starts_with(opening))
+    };
     let (form, found) = if table::recognises(&head) {
         (TABLE, table::read(source, notes)?)
     } else if has("Name: ") || has("Configured Capacity") {
@@ -47,7 +54,13 @@ fn datanode(text: &str) -> Option<(Mention, &str)> {
         }
         rest = after.trim();
     }
-    Some((Mention { names, ..Mention::default() }, rest))
+    Some((
+        Mention {
+            names,
+            ..Mention::default()
+        },
+        rest,
+    ))
 }
 
 fn printed_topology(source: &mut Source) -> Result<Vec<Mention>> {
@@ -57,7 +70,11 @@ fn printed_topology(source: &mut Source) -> Result<Vec<Mention>> {
             rack = Some(rack_path(name.trim()));
         } else if let Some((host, state)) = datanode(line) {
             let in_service = (!matches!(state, "" | "In Service")).then_some(false);
-            mentions.push(Mention { rack: rack.clone(), in_service, ..host });
+            mentions.push(Mention {
+                rack: rack.clone(),
+                in_service,
+                ..host
+            });
         } else if rack.is_some() && !is_chatter(line) {
             return Err(not_understood("hdfs dfsadmin -printTopology"));
         }
@@ -69,19 +86,32 @@ fn printed_topology(source: &mut Source) -> Result<Vec<Mention>> {
 fn report(source: &mut Source) -> Result<Vec<Mention>> {
     let (mut mentions, mut announced, mut live) = (Vec::<Mention>::new(), 0, true);
     source.each_line(|line, _| {
-        if let Some((section, count)) = line.strip_suffix("):").and_then(|line| line.split_once(" datanodes (")) {
+        if let Some((section, count)) = line
+            .strip_suffix("):")
+            .and_then(|line| line.split_once(" datanodes ("))
+        {
             live = section == "Live";
             announced += count.parse::<u32>().map_or(0, u64::from);
         }
-        let Some((key, value)) = line.split_once(':') else { return Ok(()) };
+        let Some((key, value)) = line.split_once(':') else {
+            return Ok(());
+        };
         match (key.trim_end(), value.trim(), mentions.last_mut()) {
             ("Name", value, _) => {
-                let (host, _) = datanode(value).ok_or_else(|| not_understood("hdfs dfsadmin -report"))?;
-                mentions.push(Mention { in_service: Some(live), ..host });
+                let (host, _) =
+                    datanode(value).ok_or_else(|| not_understood("hdfs dfsadmin -report"))?;
+                mentions.push(Mention {
+                    in_service: Some(live),
+                    ..host
+                });
             }
-            ("Hostname", name, Some(host)) if !name.is_empty() => host.names.insert(0, name.to_owned()),
+            ("Hostname", name, Some(host)) if !name.is_empty() => {
+                host.names.insert(0, name.to_owned())
+            }
             ("Rack", rack, Some(host)) => host.rack = Some(rack_path(rack)),
-            ("Decommission Status", status, Some(host)) if status != "Normal" => host.in_service = Some(false),
+            ("Decommission Status", status, Some(host)) if status != "Normal" => {
+                host.in_service = Some(false)
+            }
             _ => {}
         }
         Ok(())
@@ -91,8 +121,14 @@ fn report(source: &mut Source) -> Result<Vec<Mention>> {
 }
 
 fn node_list(source: &mut Source) -> Result<Vec<Mention>> {
-    const OTHER_LINES: [&str; 6] =
-        ["Node-Id", "Detailed Node", "Configured Resources", "Allocated Resources", "Resource Util", "Node-Labels"];
+    const OTHER_LINES: [&str; 6] = [
+        "Node-Id",
+        "Detailed Node",
+        "Configured Resources",
+        "Allocated Resources",
+        "Resource Util",
+        "Node-Labels",
+    ];
     let (mut mentions, mut announced) = (Vec::new(), 0);
     source.each_line(|line, _| {
         let (id, rest) = word(line);
@@ -102,8 +138,14 @@ fn node_list(source: &mut Source) -> Result<Vec<Mention>> {
             announced += count.trim().parse::<u32>().map_or(0, u64::from);
         } else if let Some(host) = host.filter(|_| !word(rest).1.is_empty()) {
             let in_service = Some(word(rest).0 == "RUNNING");
-            mentions.push(Mention { names: vec![host.to_owned()], in_service, ..Mention::default() });
-        } else if !mentions.is_empty() && !is_chatter(line) && !OTHER_LINES.iter().any(|other| line.starts_with(other))
+            mentions.push(Mention {
+                names: vec![host.to_owned()],
+                in_service,
+                ..Mention::default()
+            });
+        } else if !mentions.is_empty()
+            && !is_chatter(line)
+            && !OTHER_LINES.iter().any(|other| line.starts_with(other))
         {
             return Err(not_understood("yarn node -list"));
         }

@@ -35,7 +35,10 @@ struct Mention {
 
 impl Mention {
     fn name(&self) -> &str {
-        self.names.iter().find(|name| !is_address(name)).unwrap_or(&self.names[0])
+        self.names
+            .iter()
+            .find(|name| !is_address(name))
+            .unwrap_or(&self.names[0])
     }
 
     fn absorb(&mut self, other: Self) -> Result<()> {
@@ -43,8 +46,13 @@ impl Mention {
         self.is_saved |= other.is_saved;
         // A host that was restarted is listed both as gone and as running.
         self.in_service = self.in_service.max(other.in_service);
-        match (&self.rack, other.rack.filter(|rack| rack != Topology::DEFAULT_RACK)) {
-            (Some(known), Some(rack)) if *known != rack => return Err(hosts::in_two_racks(self.name(), known, &rack)),
+        match (
+            &self.rack,
+            other.rack.filter(|rack| rack != Topology::DEFAULT_RACK),
+        ) {
+            (Some(known), Some(rack)) if *known != rack => {
+                return Err(hosts::in_two_racks(self.name(), known, &rack));
+            }
             (None, rack) => self.rack = rack,
             _ => {}
         }
@@ -59,13 +67,29 @@ pub(crate) fn read_topology(paths: &[PathBuf]) -> Result<Hosts> {
     let mut form = None;
     for path in paths {
         let mut source = Source::open(path)?;
-        let this =
-            forms::read(&mut source, &mut mentions, &mut notes).map_err(|error| error.at(Place::new(&source.name)))?;
-        form = Some(if form.is_none_or(|form| form == this) { this } else { "several host listings" });
+        let this = forms::read(&mut source, &mut mentions, &mut notes)
+            .map_err(|error| error.at(Place::new(&source.name)))?;
+        form = Some(if form.is_none_or(|form| form == this) {
+            this
+        } else {
+            "several host listings"
+        });
     }
-    let everywhere = Place::new(paths.iter().map(|path| path.to_string_lossy()).collect::<Vec<_>>().join(", "));
-    let topology = merged(mentions).and_then(|hosts| build(hosts, &mut notes)).map_err(|error| error.at(everywhere))?;
-    Ok(Hosts { topology, form: form.unwrap_or_default(), notes })
+    let everywhere = Place::new(
+        paths
+            .iter()
+            .map(|path| path.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join(", "),
+    );
+    let topology = merged(mentions)
+        .and_then(|hosts| build(hosts, &mut notes))
+        .map_err(|error| error.at(everywhere))?;
+    Ok(Hosts {
+        topology,
+        form: form.unwrap_or_default(),
+        notes,
+    })
 }
 
 /// One mention for each host.
@@ -85,7 +109,10 @@ fn merged(mut mentions: Vec<Mention>) -> Result<Vec<Mention>> {
             hosts.push(Mention::default());
             NodeId(hosts.len() as u32 - 1)
         });
-        mention.names.iter().for_each(|name| names.insert(name, node));
+        mention
+            .names
+            .iter()
+            .for_each(|name| names.insert(name, node));
         hosts[node.index()].absorb(mention)?;
     }
     Ok(hosts)
@@ -95,15 +122,25 @@ fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
     let mut topology = Topology::default();
     let mut absent = Tally::default();
     let mut rackless = Tally::default();
-    hosts.extract_if(.., |host| host.in_service == Some(false)).for_each(|host| absent.add(host.name()));
-    let known_only_by = |address| hosts.iter().find(|host| host.names.iter().all(|name| is_address(name) == address));
+    hosts
+        .extract_if(.., |host| host.in_service == Some(false))
+        .for_each(|host| absent.add(host.name()));
+    let known_only_by = |address| {
+        hosts
+            .iter()
+            .find(|host| host.names.iter().all(|name| is_address(name) == address))
+    };
     if let (Some(one), Some(other)) = (known_only_by(true), known_only_by(false))
         && !hosts.iter().all(|host| host.is_saved)
     {
         return Err(hosts::unlinked(one.name(), other.name()));
     }
     for host in &hosts {
-        let node = hosts::add(&mut topology, host.name(), host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK))?;
+        let node = hosts::add(
+            &mut topology,
+            host.name(),
+            host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK),
+        )?;
         for name in &host.names {
             topology.alias(node, name);
             if !host.is_saved {
@@ -118,6 +155,9 @@ fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
         return Err(Error::input("no host is in service").remedy(forms::COMMANDS));
     }
     notes.extend(absent.note("hosts that are not in service are left out"));
-    notes.extend(rackless.note(&format!("hosts with no rack are taken to share {}", Topology::DEFAULT_RACK)));
+    notes.extend(rackless.note(&format!(
+        "hosts with no rack are taken to share {}",
+        Topology::DEFAULT_RACK
+    )));
     Ok(topology)
 }

@@ -4,7 +4,9 @@ use super::Mention;
 use crate::import::console::LineTally;
 use crate::import::hosts::{host_in, rack_path};
 use crate::import::source::Source;
-use crate::import::table::{DELIMITERS, Header, Row, URL_ENCODED, each_row, find_header, is_remark, url_decoded};
+use crate::import::table::{
+    DELIMITERS, Header, Row, URL_ENCODED, each_row, find_header, is_remark, url_decoded,
+};
 use crate::{Error, Result};
 
 /// The names of a column, the most telling first.
@@ -36,9 +38,24 @@ const RACK: [&str; 10] = [
     "topology",
     "location",
 ];
-const STATE: [&str; 5] = ["commission_state", "decommission_status", "node_state", "state", "status"];
-const OUT_OF_SERVICE: [&str; 9] =
-    ["dead", "lost", "down", "offline", "shutdown", "unhealthy", "retired", "decommissioned", "decommissioning"];
+const STATE: [&str; 5] = [
+    "commission_state",
+    "decommission_status",
+    "node_state",
+    "state",
+    "status",
+];
+const OUT_OF_SERVICE: [&str; 9] = [
+    "dead",
+    "lost",
+    "down",
+    "offline",
+    "shutdown",
+    "unhealthy",
+    "retired",
+    "decommissioned",
+    "decommissioning",
+];
 
 struct Columns {
     host: Option<usize>,
@@ -52,11 +69,17 @@ impl Columns {
     /// The table that `line` is the header of.
     fn starting_at(line: &str) -> Option<(Header, Self)> {
         // A comment above bare lines, such as `# host rack`, binds them to nothing. `#` alone numbers the rows.
-        let is_comment = line.trim_start().strip_prefix('#').is_some_and(|rest| !rest.starts_with(DELIMITERS));
+        let is_comment = line
+            .trim_start()
+            .strip_prefix('#')
+            .is_some_and(|rest| !rest.starts_with(DELIMITERS));
         if is_comment {
             return None;
         }
-        let mut delimiters = DELIMITERS.into_iter().chain([' ']).filter(|&delimiter| line.contains(delimiter));
+        let mut delimiters = DELIMITERS
+            .into_iter()
+            .chain([' '])
+            .filter(|&delimiter| line.contains(delimiter));
         delimiters.find_map(|delimiter| {
             let header = Header::written(line, delimiter);
             let columns = Self {
@@ -68,11 +91,15 @@ impl Columns {
             };
             let names_hosts = if delimiter == ' ' {
                 // A title such as `Hosts by rack` has these words too.
-                let known = [columns.host, columns.address, columns.rack, columns.state].into_iter().flatten().count();
+                let known = [columns.host, columns.address, columns.rack, columns.state]
+                    .into_iter()
+                    .flatten()
+                    .count();
                 known > 1 && !header.has(&["by", "and", "to", "per", "of", "in", "with", "for"])
             } else {
                 // Anything has a `name`.
-                columns.rack.or(columns.address).is_some() || columns.host != header.column(&["name"])
+                columns.rack.or(columns.address).is_some()
+                    || columns.host != header.column(&["name"])
             };
             (names_hosts && columns.host.or(columns.address).is_some()).then_some((header, columns))
         })
@@ -87,7 +114,10 @@ impl Columns {
         row.check_width()?;
         let is_saved = self.url_encoded.is_some();
         let mut names = Vec::new();
-        for cell in [self.host, self.address].into_iter().filter_map(|column| row.cell(column)) {
+        for cell in [self.host, self.address]
+            .into_iter()
+            .filter_map(|column| row.cell(column))
+        {
             let name = if is_encoded {
                 url_decoded(cell)
             } else if is_saved {
@@ -101,13 +131,28 @@ impl Columns {
             return Err(no_host());
         }
         if self.rack.is_none() && row.cells_from(0).any(|cell| cell.starts_with('/')) {
-            return Err(Error::input("the row seems to have a rack, but the header names none")
-                .remedy("name that column `rack`"));
+            return Err(
+                Error::input("the row seems to have a rack, but the header names none")
+                    .remedy("name that column `rack`"),
+            );
         }
-        let rack = row.cell(self.rack).map(|rack| if is_encoded { url_decoded(rack) } else { rack.into() });
+        let rack = row.cell(self.rack).map(|rack| {
+            if is_encoded {
+                url_decoded(rack)
+            } else {
+                rack.into()
+            }
+        });
         let state = row.cell(self.state).unwrap_or("");
-        let is_out = OUT_OF_SERVICE.iter().any(|word| state.eq_ignore_ascii_case(word));
-        Ok(Mention { names, rack: rack.as_deref().map(rack_path), in_service: is_out.then_some(false), is_saved })
+        let is_out = OUT_OF_SERVICE
+            .iter()
+            .any(|word| state.eq_ignore_ascii_case(word));
+        Ok(Mention {
+            names,
+            rack: rack.as_deref().map(rack_path),
+            in_service: is_out.then_some(false),
+            is_saved,
+        })
     }
 }
 
@@ -119,7 +164,9 @@ fn no_host() -> Error {
 /// The certainty of the likeliest header.
 fn best_certainty(head: &str) -> Option<u8> {
     let headers = head.split(['\n', '\r']).filter_map(Columns::starting_at);
-    headers.map(|(header, columns)| columns.certainty(&header)).max()
+    headers
+        .map(|(header, columns)| columns.certainty(&header))
+        .max()
 }
 
 pub(super) fn recognises(head: &str) -> bool {
@@ -128,10 +175,15 @@ pub(super) fn recognises(head: &str) -> bool {
 
 pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<Mention>> {
     let best = best_certainty(&source.head()?);
-    let likeliest = |line: &str| Columns::starting_at(line).filter(|(header, it)| Some(it.certainty(header)) == best);
-    let (header, columns) =
-        find_header(source, notes, likeliest)?.ok_or_else(|| Error::input("the table has no header"))?;
-    [columns.host, columns.rack].into_iter().flatten().try_for_each(|column| header.check_unique(column))?;
+    let likeliest = |line: &str| {
+        Columns::starting_at(line).filter(|(header, it)| Some(it.certainty(header)) == best)
+    };
+    let (header, columns) = find_header(source, notes, likeliest)?
+        .ok_or_else(|| Error::input("the table has no header"))?;
+    [columns.host, columns.rack]
+        .into_iter()
+        .flatten()
+        .try_for_each(|column| header.check_unique(column))?;
     let mut mentions = Vec::new();
     let mut remarks = LineTally::default();
     each_row(source, &header, |row| {

@@ -13,8 +13,12 @@ use crate::units::{counted, grouped, percent};
 
 pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'static> {
     let (replays, costs) = (&calibrated.replays, frame.scenario.costs());
-    let worst =
-        percent(replays.iter().map(|replay| (replay.error().abs() * 100.0).ceil() / 100.0).fold(0.01, f64::max));
+    let worst = percent(
+        replays
+            .iter()
+            .map(|replay| (replay.error().abs() * 100.0).ceil() / 100.0)
+            .fold(0.01, f64::max),
+    );
     let mut document = frame.document("Calibration", Topic::Time);
     document.headline = format!(
         "A task takes {} to start and processes {}. With those costs, {} within {worst} of the real time.",
@@ -31,32 +35,78 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         Figure::new("Processing rate", costs.rate, ""),
         Figure::new("Worst replay", worst, "off its real time"),
     ];
-    let row = |cells: Vec<String>| Row { cells, highlighted: false };
+    let row = |cells: Vec<String>| Row {
+        cells,
+        highlighted: false,
+    };
     let fitted = calibrated.costs.iter().map(|cost| {
-        row(vec![cost.key.into(), cost.value.clone(), cost.error.clone().unwrap_or("not settled by these runs".into())])
+        row(vec![
+            cost.key.into(),
+            cost.value.clone(),
+            cost.error
+                .clone()
+                .unwrap_or("not settled by these runs".into()),
+        ])
     });
-    document.lead.push(Block::Table(Table::new(&["Cost", "Value>", "Uncertainty (95%)"], fitted.collect())));
+    document.lead.push(Block::Table(Table::new(
+        &["Cost", "Value>", "Uncertainty (95%)"],
+        fitted.collect(),
+    )));
 
     let replayed = replays.iter().map(|replay| {
-        let times = [replay.seconds, replay.estimate.job.mean].map(|seconds| time(seconds).to_string());
-        let counts = [replay.name.clone(), grouped(replay.maps as u64), tasks(&replay.estimate)];
-        row(counts.into_iter().chain(times).chain([format!("{:+.1}%", 100.0 * replay.error())]).collect())
+        let times =
+            [replay.seconds, replay.estimate.job.mean].map(|seconds| time(seconds).to_string());
+        let counts = [
+            replay.name.clone(),
+            grouped(replay.maps as u64),
+            tasks(&replay.estimate),
+        ];
+        row(counts
+            .into_iter()
+            .chain(times)
+            .chain([format!("{:+.1}%", 100.0 * replay.error())])
+            .collect())
     });
-    let table = Table::new(&["Run", "Maps>", "Ours>", "Real>", "Replayed>", "Error>"], replayed.collect());
+    let table = Table::new(
+        &["Run", "Maps>", "Ours>", "Real>", "Replayed>", "Error>"],
+        replayed.collect(),
+    );
     let points = replays.iter().map(|replay| Point {
         x: replay.seconds,
         y: replay.estimate.job.mean,
         band: None,
-        tip: format!("{}: {} replayed as {}", replay.name, time(replay.seconds), time(replay.estimate.job.mean)),
+        tip: format!(
+            "{}: {} replayed as {}",
+            replay.name,
+            time(replay.seconds),
+            time(replay.estimate.job.mean)
+        ),
     });
-    let series = Series { name: "Runs".into(), joined: false, points: points.collect() };
-    let mut plot = curves(axis("Real time", Unit::Seconds, false), "Replayed time", Unit::Seconds, vec![series]);
+    let series = Series {
+        name: "Runs".into(),
+        joined: false,
+        points: points.collect(),
+    };
+    let mut plot = curves(
+        axis("Real time", Unit::Seconds, false),
+        "Replayed time",
+        Unit::Seconds,
+        vec![series],
+    );
     plot.x.log = plot.y.log;
     plot.guides.push(Guide::Diagonal("Exact".into()));
     document.sections = vec![
         Section::new(
             "Each run, replayed",
-            [Block::Table(table), chart("replay", "Replayed against real time", "", Plot::Curves(plot))],
+            [
+                Block::Table(table),
+                chart(
+                    "replay",
+                    "Replayed against real time",
+                    "",
+                    Plot::Curves(plot),
+                ),
+            ],
         ),
         frame.file_sizes(),
     ];
@@ -75,11 +125,20 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
     let costs: Values = calibrated
         .costs
         .iter()
-        .map(|cost| (cost.key.to_owned(), json!({"value": cost.value, "uncertainty": cost.error})))
+        .map(|cost| {
+            (
+                cost.key.to_owned(),
+                json!({"value": cost.value, "uncertainty": cost.error}),
+            )
+        })
         .collect();
     frame.report(
         document,
         rows.clone(),
-        values([("format", json!(frame.scenario.format().name())), ("costs", costs.into()), ("runs", json!(rows))]),
+        values([
+            ("format", json!(frame.scenario.format().name())),
+            ("costs", costs.into()),
+            ("runs", json!(rows)),
+        ]),
     )
 }

@@ -21,30 +21,61 @@ fn is_real(ratio: Interval, estimate: &Estimate) -> bool {
 
 pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static> {
     let entries = &comparison.entries;
-    let ran: Vec<_> =
-        entries.iter().filter_map(|entry| Some((entry.name.as_str(), entry.estimate.as_ref().ok()?))).collect();
-    let mut document =
-        frame.document(if comparison.compaction.is_some() { "Small files" } else { "Comparison" }, Topic::Time);
-    if entries.iter().any(|entry| entry.scenario.name() != frame.scenario.name()) {
+    let ran: Vec<_> = entries
+        .iter()
+        .filter_map(|entry| Some((entry.name.as_str(), entry.estimate.as_ref().ok()?)))
+        .collect();
+    let mut document = frame.document(
+        if comparison.compaction.is_some() {
+            "Small files"
+        } else {
+            "Comparison"
+        },
+        Topic::Time,
+    );
+    if entries
+        .iter()
+        .any(|entry| entry.scenario.name() != frame.scenario.name())
+    {
         document.subject = format!("{}, on paired runs", counted(entries.len(), "scenario"));
     }
     document.headline = headline(comparison);
     document.figures = ran
         .iter()
         .take(4)
-        .map(|(name, estimate)| Figure::new(name, time(estimate.total()), format!("{} tasks", tasks(estimate))))
+        .map(|(name, estimate)| {
+            Figure::new(
+                name,
+                time(estimate.total()),
+                format!("{} tasks", tasks(estimate)),
+            )
+        })
         .collect();
     document.lead.push(Block::Table(table(comparison)));
     let refused = entries.iter().filter_map(|entry| {
-        Some(format!("`{}` would be refused: {}.", entry.name, entry.estimate.as_ref().err()?.message()))
+        Some(format!(
+            "`{}` would be refused: {}.",
+            entry.name,
+            entry.estimate.as_ref().err()?.message()
+        ))
     });
     document.lead.extend(refused.map(Block::Paragraph));
-    document.lead.extend(comparison.compaction.iter().map(|compaction| Block::Paragraph(payback(compaction, entries))));
+    document.lead.extend(
+        comparison
+            .compaction
+            .iter()
+            .map(|compaction| Block::Paragraph(payback(compaction, entries))),
+    );
 
     let mut settings = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.properties.is_empty()) {
         let (own, advised) = (frame.scenario.format(), entry.scenario.format());
-        settings.extend(paste::advice(format!("`{}`:", entry.name), own, advised, &entry.properties));
+        settings.extend(paste::advice(
+            format!("`{}`:", entry.name),
+            own,
+            advised,
+            &entry.properties,
+        ));
     }
     let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> Length| {
         let bars = ran.iter().map(|&(label, estimate)| Bar {
@@ -56,7 +87,11 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
             name,
             title,
             "",
-            Plot::Bars(Bars { axis: axis(title, unit, false), parts: vec![title.into()], bars: bars.collect() }),
+            Plot::Bars(Bars {
+                axis: axis(title, unit, false),
+                parts: vec![title.into()],
+                bars: bars.collect(),
+            }),
         )
     };
     document.sections = vec![
@@ -65,9 +100,17 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
             "Time and cost",
             [
                 bars("job-time", "Planning and job time", Unit::Seconds, &|it| {
-                    (it.total(), Some((it.job.low + it.planning, it.job.high + it.planning)))
+                    (
+                        it.total(),
+                        Some((it.job.low + it.planning, it.job.high + it.planning)),
+                    )
                 }),
-                bars("container-seconds", "Container-seconds", Unit::Number, &|it| (it.container_seconds, None)),
+                bars(
+                    "container-seconds",
+                    "Container-seconds",
+                    Unit::Number,
+                    &|it| (it.container_seconds, None),
+                ),
             ],
         ),
         Section::of_pages("Where the time goes", [where_time_goes(&ran)]),
@@ -81,7 +124,10 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
     });
     let compaction = comparison.compaction.as_ref().map(|compaction| {
         let repaid = |before: &Entry| {
-            Some(compaction.repaid_after(before.estimate.as_ref().ok()?, entries[2].estimate.as_ref().ok()?))
+            Some(compaction.repaid_after(
+                before.estimate.as_ref().ok()?,
+                entries[2].estimate.as_ref().ok()?,
+            ))
         };
         json!({
             "file_size": compaction.file_size.0,
@@ -101,16 +147,26 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
 
 fn headline(comparison: &Comparison) -> String {
     let fastest = &comparison.entries[comparison.fastest];
-    let Ok(estimate) = &fastest.estimate else { return String::new() };
+    let Ok(estimate) = &fastest.estimate else {
+        return String::new();
+    };
     let name = |entry: &Entry| match &comparison.compaction {
-        Some(compaction) if entry.name == "compact" => format!("`compact` (to files of {})", compaction.file_size),
+        Some(compaction) if entry.name == "compact" => {
+            format!("`compact` (to files of {})", compaction.file_size)
+        }
         _ => format!("`{}`", entry.name),
     };
     let (winner, total) = (name(fastest), time(estimate.total()));
-    match comparison.lead.map(|(next, ratio)| (name(&comparison.entries[next]), ratio)) {
+    match comparison
+        .lead
+        .map(|(next, ratio)| (name(&comparison.entries[next]), ratio))
+    {
         None => format!("Only {winner} can run, in {total}."),
         Some((next, ratio)) if is_real(ratio, estimate) => {
-            format!("{winner} is fastest, at {total}: against {next}, {}.", change(ratio.mean))
+            format!(
+                "{winner} is fastest, at {total}: against {next}, {}.",
+                change(ratio.mean)
+            )
         }
         Some((next, _)) => format!(
             "{winner} and {next} both take about {total}. The difference between them is not real: it is within the noise."
@@ -130,22 +186,44 @@ fn table(comparison: &Comparison) -> Table {
                     container_time(estimate),
                 ]);
                 cells.push(
-                    comparison.compaction.as_ref().map_or(String::new(), |_| grouped(entry.namenode_objects() as u64)),
+                    comparison
+                        .compaction
+                        .as_ref()
+                        .map_or(String::new(), |_| grouped(entry.namenode_objects() as u64)),
                 );
-                let verdict = if is_real(ratio, estimate) { "" } else { ", no real difference" };
+                let verdict = if is_real(ratio, estimate) {
+                    ""
+                } else {
+                    ", no real difference"
+                };
                 let decimals = if ratio.mean < 0.2 { 3 } else { 2 };
                 let against = format!(
                     "{:.decimals$} ({:.decimals$} to {:.decimals$}){verdict}",
                     ratio.mean, ratio.low, ratio.high
                 );
-                cells.push(if index == comparison.baseline { "1".into() } else { against });
+                cells.push(if index == comparison.baseline {
+                    "1".into()
+                } else {
+                    against
+                });
             }
             _ => cells.extend(["", "refused"].map(String::from)),
         }
-        Row { cells, highlighted: index == comparison.fastest }
+        Row {
+            cells,
+            highlighted: index == comparison.fastest,
+        }
     });
     Table::new(
-        &["", "Tasks>", "With planning>", "95%>", "Containers>", "NameNode objects>", "Time ratio"],
+        &[
+            "",
+            "Tasks>",
+            "With planning>",
+            "95%>",
+            "Containers>",
+            "NameNode objects>",
+            "Time ratio",
+        ],
         rows.collect(),
     )
 }
@@ -160,17 +238,37 @@ fn payback(compaction: &Compaction, entries: &[Entry]) -> String {
     );
     let against = entries[..2].iter().filter_map(|before| {
         let runs = |runs: u64| counted(runs as usize, "run");
-        let repaid = match compaction.repaid_after(before.estimate.as_ref().ok()?, entries[2].estimate.as_ref().ok()?) {
+        let repaid = match compaction.repaid_after(
+            before.estimate.as_ref().ok()?,
+            entries[2].estimate.as_ref().ok()?,
+        ) {
             [Some(time), Some(cost)] => {
-                format!("is repaid in time after {} and in container-seconds after {}", runs(time), runs(cost))
+                format!(
+                    "is repaid in time after {} and in container-seconds after {}",
+                    runs(time),
+                    runs(cost)
+                )
             }
-            [Some(time), None] => format!("is repaid in time after {}, but never in container-seconds", runs(time)),
-            [None, Some(cost)] => format!("is repaid in container-seconds after {}, but never in time", runs(cost)),
+            [Some(time), None] => format!(
+                "is repaid in time after {}, but never in container-seconds",
+                runs(time)
+            ),
+            [None, Some(cost)] => format!(
+                "is repaid in container-seconds after {}, but never in time",
+                runs(cost)
+            ),
             [None, None] => "is never repaid".into(),
         };
-        Some(sentence(&format!("against `{}` that {repaid}", before.name)))
+        Some(sentence(&format!(
+            "against `{}` that {repaid}",
+            before.name
+        )))
     });
-    [cost].into_iter().chain(against).collect::<Vec<_>>().join(" ")
+    [cost]
+        .into_iter()
+        .chain(against)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn row(entry: &Entry) -> Values {
@@ -182,5 +280,9 @@ fn row(entry: &Entry) -> Values {
         ("time_ratio_high", ratio(|it| it.high)),
         ("namenode_objects", json!(entry.namenode_objects())),
     ]);
-    values([("name", json!(entry.name))]).into_iter().chain(figures(entry.estimate.as_ref())).chain(more).collect()
+    values([("name", json!(entry.name))])
+        .into_iter()
+        .chain(figures(entry.estimate.as_ref()))
+        .chain(more)
+        .collect()
 }

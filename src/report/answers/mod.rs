@@ -54,13 +54,33 @@ impl Frame<'_> {
         let uses_cluster = topic != Topic::Splits || scenario.splits_by_cluster();
         let cluster = scenario.assumed_cluster().filter(|_| uses_cluster);
         let is_first = topic == Topic::Advice || scenario.format() == Format::Tez;
-        let (first, later) = if is_first { (cluster, None) } else { (None, cluster) };
-        let concern = if topic == Topic::Splits { Concern::Splits } else { Concern::Time };
-        let read = scenario.given().notes.iter().chain(&self.notes).map(|note| sentence(note));
-        let assumptions: Vec<_> = read.chain(later).chain(scenario.assumptions(concern)).collect();
+        let (first, later) = if is_first {
+            (cluster, None)
+        } else {
+            (None, cluster)
+        };
+        let concern = if topic == Topic::Splits {
+            Concern::Splits
+        } else {
+            Concern::Time
+        };
+        let read = scenario
+            .given()
+            .notes
+            .iter()
+            .chain(&self.notes)
+            .map(|note| sentence(note));
+        let assumptions: Vec<_> = read
+            .chain(later)
+            .chain(scenario.assumptions(concern))
+            .collect();
 
-        let mut subject =
-            format!("{}, {}, read by {}", counted(dataset.len(), "file"), dataset.total(), reader(scenario));
+        let mut subject = format!(
+            "{}, {}, read by {}",
+            counted(dataset.len(), "file"),
+            dataset.total(),
+            reader(scenario)
+        );
         if uses_cluster {
             subject += &format!(", on {}", counted(scenario.cluster.workers(), "node"));
         }
@@ -74,8 +94,16 @@ impl Frame<'_> {
             subject,
             caveats: scenario.hive_caveat().into_iter().chain(first).collect(),
             notes: vec![
-                Section::new("Diagnoses", self.findings.iter().map(|finding| warning(finding, scenario.format()))),
-                Section::new("Assumptions", (!assumptions.is_empty()).then_some(Block::List(assumptions))),
+                Section::new(
+                    "Diagnoses",
+                    self.findings
+                        .iter()
+                        .map(|finding| warning(finding, scenario.format())),
+                ),
+                Section::new(
+                    "Assumptions",
+                    (!assumptions.is_empty()).then_some(Block::List(assumptions)),
+                ),
                 Section::of_pages("To reproduce", [again]),
             ],
             ..Document::default()
@@ -84,26 +112,37 @@ impl Frame<'_> {
 
     /// `answer`, with the notes that programs should see too.
     fn with_notes(&self, document: &Document, mut answer: Values) -> Values {
-        let listed = document.notes.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
-            Block::List(items) => Some(items),
-            _ => None,
-        });
-        let assumptions: Vec<_> = document.caveats.iter().chain(listed.flatten()).collect();
-        let diagnoses = self
-            .findings
+        let listed = document
+            .notes
             .iter()
-            .map(|finding| json!({"text": finding.text, "fix": fix(finding, self.scenario.format())}));
+            .flat_map(|section| &section.blocks)
+            .filter_map(|block| match block {
+                Block::List(items) => Some(items),
+                _ => None,
+            });
+        let assumptions: Vec<_> = document.caveats.iter().chain(listed.flatten()).collect();
+        let diagnoses = self.findings.iter().map(
+            |finding| json!({"text": finding.text, "fix": fix(finding, self.scenario.format())}),
+        );
         answer.insert("diagnoses".into(), diagnoses.collect());
         answer.insert("assumptions".into(), json!(assumptions));
         answer
     }
 
     fn report(&self, document: Document, rows: Vec<Values>, answer: Values) -> Report<'static> {
-        Report { csv: csv_of(rows), json: json_of(self.with_notes(&document, answer)), document }
+        Report {
+            csv: csv_of(rows),
+            json: json_of(self.with_notes(&document, answer)),
+            document,
+        }
     }
 
     fn file_sizes(&self) -> Section {
-        Section::of_pages("The input", self.has_pages.then(|| super::plots::file_sizes(&self.scenario.dataset)))
+        Section::of_pages(
+            "The input",
+            self.has_pages
+                .then(|| super::plots::file_sizes(&self.scenario.dataset)),
+        )
     }
 }
 
@@ -119,22 +158,32 @@ fn reader(scenario: &Scenario) -> String {
 
 fn fix(finding: &Finding, format: Format) -> Vec<String> {
     let code = finding.format.map(|_| paste::combining(format));
-    code.into_iter().chain(paste::lines(format, &finding.settings)).collect()
+    code.into_iter()
+        .chain(paste::lines(format, &finding.settings))
+        .collect()
 }
 
 fn warning(finding: &Finding, format: Format) -> Block {
-    let hint = finding.format.map_or(String::new(), |format| format!(" Try `--format {format}`."));
-    Block::Warning { text: finding.text.clone() + &hint, fix: fix(finding, format) }
+    let hint = finding
+        .format
+        .map_or(String::new(), |format| format!(" Try `--format {format}`."));
+    Block::Warning {
+        text: finding.text.clone() + &hint,
+        fix: fix(finding, format),
+    }
 }
 
 /// With a capital, unless it starts with a name, and a full stop.
 fn sentence(text: &str) -> String {
-    let is_word = text
-        .split(' ')
-        .next()
-        .is_some_and(|word| word.bytes().all(|byte| byte.is_ascii_lowercase()) && word != "fsck" && word != "splitsim");
+    let is_word = text.split(' ').next().is_some_and(|word| {
+        word.bytes().all(|byte| byte.is_ascii_lowercase()) && word != "fsck" && word != "splitsim"
+    });
     let (first, rest) = text.split_at(usize::from(is_word).min(text.len()));
-    format!("{}{}.", first.to_ascii_uppercase(), rest.trim_end_matches('.'))
+    format!(
+        "{}{}.",
+        first.to_ascii_uppercase(),
+        rest.trim_end_matches('.')
+    )
 }
 
 fn time(seconds: f64) -> Span {
@@ -160,7 +209,11 @@ fn waves(estimate: &Estimate) -> String {
     match estimate.waves() {
         _ if estimate.uber => "uber mode".into(),
         ..=1.0 => format!("one wave of {}", counted(estimate.slots as usize, "slot")),
-        waves => format!("{} waves of {}", significant(waves), counted(estimate.slots as usize, "slot")),
+        waves => format!(
+            "{} waves of {}",
+            significant(waves),
+            counted(estimate.slots as usize, "slot")
+        ),
     }
 }
 
@@ -170,7 +223,11 @@ fn container_time(estimate: &Estimate) -> String {
 
 /// A setting of the split-size dial.
 fn size_label(scenario: &Scenario, size: u64) -> String {
-    if scenario.format() == Format::NLine { counted(size as usize, "line") } else { Bytes(size).to_string() }
+    if scenario.format() == Format::NLine {
+        counted(size as usize, "line")
+    } else {
+        Bytes(size).to_string()
+    }
 }
 
 /// A ratio of times as a change: `40% faster`, or from twice `3.2 times faster`.

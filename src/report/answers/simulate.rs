@@ -11,7 +11,11 @@ use crate::study::Estimate;
 use crate::units::{counted, percent, significant};
 
 /// `attempts` are those of the first run, if there are to be pages.
-pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptRecord]) -> Report<'static> {
+pub(crate) fn simulated(
+    frame: &Frame,
+    estimate: &Estimate,
+    attempts: &[AttemptRecord],
+) -> Report<'static> {
     let mut document = frame.document("Simulation", Topic::Time);
     let (bottleneck, seconds) = estimate.bottleneck();
     let with_margin = format!("{} {}", time(estimate.job.mean), margin(estimate));
@@ -24,7 +28,11 @@ pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptR
     document.figures = vec![
         Figure::new("Job time", time(estimate.job.mean), margin(estimate)),
         Figure::new("Map tasks", tasks(estimate), &waves),
-        Figure::new("Node-local", percent(estimate.locality[0]), format!("{} of bytes", percent(estimate.local_bytes))),
+        Figure::new(
+            "Node-local",
+            percent(estimate.locality[0]),
+            format!("{} of bytes", percent(estimate.local_bytes)),
+        ),
         Figure::new("Container time", container_time(estimate), ""),
     ];
     let [node, rack, off_rack] = estimate.locality.map(percent);
@@ -54,23 +62,41 @@ pub(crate) fn simulated(frame: &Frame, estimate: &Estimate, attempts: &[AttemptR
     }
     document.lead.push(Block::List(facts));
 
-    let parts = estimate.parts().into_iter().filter(|(_, seconds)| *seconds >= 0.0005 * estimate.total());
+    let parts = estimate
+        .parts()
+        .into_iter()
+        .filter(|(_, seconds)| *seconds >= 0.0005 * estimate.total());
     let row = |(name, seconds): (&str, f64)| Row {
-        cells: vec![name.into(), time(seconds).to_string(), percent(seconds / estimate.total().max(1e-9))],
+        cells: vec![
+            name.into(),
+            time(seconds).to_string(),
+            percent(seconds / estimate.total().max(1e-9)),
+        ],
         highlighted: name == bottleneck,
     };
-    let table = Block::Table(Table::new(&["Part", "Time>", "Share>"], parts.map(row).collect()));
+    let table = Block::Table(Table::new(
+        &["Part", "Time>", "Share>"],
+        parts.map(row).collect(),
+    ));
     document.sections = vec![
         Section::new(
             "Where the time goes, with planning before the job",
             [table, plots::where_time_goes(&[("This setting", estimate)])],
         ),
-        Section::of_pages("One run", frame.has_pages.then(|| plots::timeline("timeline", "Timeline", attempts, 0.0))),
+        Section::of_pages(
+            "One run",
+            frame
+                .has_pages
+                .then(|| plots::timeline("timeline", "Timeline", attempts, 0.0)),
+        ),
         frame.file_sizes(),
     ];
     let mut answer = figures(Ok(estimate));
-    let parts: Values =
-        estimate.parts().into_iter().map(|(name, seconds)| (name.to_owned(), number(seconds, 3))).collect();
+    let parts: Values = estimate
+        .parts()
+        .into_iter()
+        .map(|(name, seconds)| (name.to_owned(), number(seconds, 3)))
+        .collect();
     answer.extend([
         ("format".into(), json!(frame.scenario.format().name())),
         ("bottleneck".into(), json!(bottleneck)),

@@ -7,7 +7,9 @@ use serde_json::json;
 use super::{Frame, Topic};
 use crate::Result;
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{properties, records_csv, records_json, splits_csv, splits_json, values};
+use crate::report::export::{
+    properties, records_csv, records_json, splits_csv, splits_json, values,
+};
 use crate::report::{Report, paste};
 use crate::study::{Splitting, Wish, records};
 use crate::units::{Bytes, counted, grouped};
@@ -16,7 +18,11 @@ use crate::units::{Bytes, counted, grouped};
 const FEW: usize = 12;
 const FIRST_RECORDS: usize = 40;
 
-pub(crate) fn split<'a>(frame: &Frame, splitting: &'a Splitting, wish: Option<&Wish>) -> Report<'a> {
+pub(crate) fn split<'a>(
+    frame: &Frame,
+    splitting: &'a Splitting,
+    wish: Option<&Wish>,
+) -> Report<'a> {
     let (splits, format) = (&splitting.splits, frame.scenario.format());
     let mut document = frame.document("Input splits", Topic::Splits);
     document.headline = format!("{}.", counted(splits.len(), "split"));
@@ -24,14 +30,24 @@ pub(crate) fn split<'a>(frame: &Frame, splitting: &'a Splitting, wish: Option<&W
         Figure::new("Splits", grouped(splits.len() as u64), ""),
         Figure::new("Input", frame.scenario.dataset.total(), ""),
     ];
-    let mut answer =
-        values([("splits", json!(splits.len())), ("format", json!(format.name())), ("steps", json!(splits.steps()))]);
+    let mut answer = values([
+        ("splits", json!(splits.len())),
+        ("format", json!(format.name())),
+        ("steps", json!(splits.steps())),
+    ]);
     if let Some(wish) = wish {
         let named = |settings: &[(crate::conf::Prop, u64)]| {
-            settings.iter().map(|&(prop, value)| (prop.name(), value)).collect::<Vec<_>>()
+            settings
+                .iter()
+                .map(|&(prop, value)| (prop.name(), value))
+                .collect::<Vec<_>>()
         };
         document.headline = match &wish.obstacle {
-            None => format!("{}, for the {} wanted.", counted(splits.len(), "split"), grouped(wish.wanted as u64)),
+            None => format!(
+                "{}, for the {} wanted.",
+                counted(splits.len(), "split"),
+                grouped(wish.wanted as u64)
+            ),
             Some(why) => format!(
                 "No setting gives {}: {why}. The nearest is {}.",
                 counted(wish.wanted, "split"),
@@ -40,22 +56,37 @@ pub(crate) fn split<'a>(frame: &Frame, splitting: &'a Splitting, wish: Option<&W
         };
         match &wish.combined {
             Some(settings) => {
-                let lines = [paste::combining(format)].into_iter().chain(paste::lines(format, &named(settings)));
+                let lines = [paste::combining(format)]
+                    .into_iter()
+                    .chain(paste::lines(format, &named(settings)));
                 document.lead.push(Block::Code {
                     caption: "`combine` can, with:".into(),
                     text: lines.collect::<Vec<_>>().join("\n"),
                 });
             }
-            None => document.lead.push(paste::for_one_job(format, &named(&wish.settings))),
+            None => document
+                .lead
+                .push(paste::for_one_job(format, &named(&wish.settings))),
         }
-        answer.extend(values([("properties", properties(&named(&wish.settings))), ("obstacle", json!(wish.obstacle))]));
+        answer.extend(values([
+            ("properties", properties(&named(&wish.settings))),
+            ("obstacle", json!(wish.obstacle)),
+        ]));
     }
     document.lead.push(Block::List(splits.steps().to_vec()));
     if !splits.is_empty() {
-        document.lead.push(Block::Table(if splits.len() <= FEW { each_split(splitting) } else { spread(splitting) }));
+        document.lead.push(Block::Table(if splits.len() <= FEW {
+            each_split(splitting)
+        } else {
+            spread(splitting)
+        }));
     }
     document.sections.push(frame.file_sizes());
-    Report { csv: splits_csv(splitting), json: splits_json(frame.with_notes(&document, answer), splitting), document }
+    Report {
+        csv: splits_csv(splitting),
+        json: splits_json(frame.with_notes(&document, answer), splitting),
+        document,
+    }
 }
 
 fn each_split(splitting: &Splitting) -> Table {
@@ -63,24 +94,49 @@ fn each_split(splitting: &Splitting) -> Table {
         let chunks = splitting.splits.chunks(split);
         let reads = match chunks {
             [] => String::new(),
-            [only] if only.offset > 0 => format!("{} from byte {}", splitting.path(only.file), only.offset),
+            [only] if only.offset > 0 => {
+                format!("{} from byte {}", splitting.path(only.file), only.offset)
+            }
             [only] => splitting.path(only.file).to_owned(),
-            [first, ..] => format!("{}, the first of {}", counted(chunks.len(), "chunk"), splitting.path(first.file)),
+            [first, ..] => format!(
+                "{}, the first of {}",
+                counted(chunks.len(), "chunk"),
+                splitting.path(first.file)
+            ),
         };
         let length = splitting.splits.length(split);
-        Row { cells: vec![split.to_string(), Bytes(length).to_string(), length.to_string(), reads], highlighted: false }
+        Row {
+            cells: vec![
+                split.to_string(),
+                Bytes(length).to_string(),
+                length.to_string(),
+                reads,
+            ],
+            highlighted: false,
+        }
     });
     Table::new(&["Split>", "Size>", "Bytes>", "Reads"], rows.collect())
 }
 
 fn spread(splitting: &Splitting) -> Table {
-    let mut lengths: Vec<_> = (0..splitting.splits.len()).map(|split| splitting.splits.length(split)).collect();
+    let mut lengths: Vec<_> = (0..splitting.splits.len())
+        .map(|split| splitting.splits.length(split))
+        .collect();
     let last = lengths.len() - 1;
     let sizes = [0, last / 10, last / 2, last - last / 10, last]
         .map(|rank| Bytes(*lengths.select_nth_unstable(rank).1).to_string());
     Table::new(
-        &["Smallest>", "10% under>", "Median>", "10% over>", "Largest>"],
-        vec![Row { cells: sizes.into(), highlighted: false }],
+        &[
+            "Smallest>",
+            "10% under>",
+            "Median>",
+            "10% over>",
+            "Largest>",
+        ],
+        vec![Row {
+            cells: sizes.into(),
+            highlighted: false,
+        }],
     )
 }
 
@@ -104,9 +160,18 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
         } else {
             String::from_utf8_lossy(record.key).into()
         };
-        let path = if frame.scenario.dataset.len() > 1 { record.path } else { "" };
+        let path = if frame.scenario.dataset.len() > 1 {
+            record.path
+        } else {
+            ""
+        };
         rows.push(Row {
-            cells: vec![record.split.to_string(), key, shown(record.value), path.into()],
+            cells: vec![
+                record.split.to_string(),
+                key,
+                shown(record.value),
+                path.into(),
+            ],
             highlighted: false,
         });
         ControlFlow::Continue(())
@@ -117,10 +182,21 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
         true => format!("The first {FIRST_RECORDS} records of {splits}. `--csv -` gives them all."),
         false => format!("{} in {splits}.", counted(rows.len(), "record")),
     };
-    document
-        .lead
-        .extend((!rows.is_empty()).then(|| Block::Table(Table::new(&["Split>", "Key", "Value", "File"], rows))));
-    document.sections.push(Section::of_pages("The splits", [Block::List(splitting.splits.steps().to_vec())]));
-    let answer = frame.with_notes(&document, values([("splits", json!(splitting.splits.len()))]));
-    Ok(Report { csv: records_csv(splitting), json: records_json(answer, splitting), document })
+    document.lead.extend(
+        (!rows.is_empty())
+            .then(|| Block::Table(Table::new(&["Split>", "Key", "Value", "File"], rows))),
+    );
+    document.sections.push(Section::of_pages(
+        "The splits",
+        [Block::List(splitting.splits.steps().to_vec())],
+    ));
+    let answer = frame.with_notes(
+        &document,
+        values([("splits", json!(splitting.splits.len()))]),
+    );
+    Ok(Report {
+        csv: records_csv(splitting),
+        json: records_json(answer, splitting),
+        document,
+    })
 }

@@ -2,22 +2,32 @@
 
 use serde_json::json;
 
-use super::{Frame, Topic, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs};
+use super::{
+    Frame, Topic, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs,
+};
 use crate::conf::Format;
 use crate::report::chart::{Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
-use crate::report::plots::{axis, chart, curves, time_point, timeline, wave_guides, where_time_goes};
+use crate::report::plots::{
+    axis, chart, curves, time_point, timeline, wave_guides, where_time_goes,
+};
 use crate::report::{Report, paste};
 use crate::sim::AttemptRecord;
 use crate::study::{Candidate, Estimate, Objective, Tuning};
 use crate::units::{counted, percent};
 
 /// `attempts` are those of one run today and of one after the change, if there are to be pages.
-pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord]; 2]) -> Report<'static> {
+pub(crate) fn tuned(
+    frame: &Frame,
+    tuning: &Tuning,
+    attempts: [&[AttemptRecord]; 2],
+) -> Report<'static> {
     let (scenario, advised, format) = (frame.scenario, &tuning.estimate, tuning.scenario.format());
     let mut document = frame.document("Tuning report", Topic::Advice);
-    document.caveats.extend(tuning.sensitivity.as_ref().map(unknown_costs));
+    document
+        .caveats
+        .extend(tuning.sensitivity.as_ref().map(unknown_costs));
     document.headline = headline(frame, tuning);
     let today = tuning.current.as_ref().ok();
     document.figures = key_figures(tuning);
@@ -29,11 +39,19 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
             size_label(scenario, low),
             size_label(scenario, high)
         ),
-        false => format!("The best size is {}, and the sizes next to it are over 5% worse.", size_label(scenario, low)),
+        false => format!(
+            "The best size is {}, and the sizes next to it are over 5% worse.",
+            size_label(scenario, low)
+        ),
     };
     let reason = reason(tuning);
-    document.lead.push(Block::Paragraph(format!("{reason} {range}").trim_start().into()));
-    let plain = tuning.without_code.as_ref().and_then(|(_, pick)| pick.as_ref());
+    document.lead.push(Block::Paragraph(
+        format!("{reason} {range}").trim_start().into(),
+    ));
+    let plain = tuning
+        .without_code
+        .as_ref()
+        .and_then(|(_, pick)| pick.as_ref());
     let settings_of = |pick: &Candidate| scenario.properties_for(pick.size);
     if tuning.without_code.is_some() {
         document.lead.push(Block::Code {
@@ -41,9 +59,16 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
             text: paste::combining(scenario.format()),
         });
     }
-    document.lead.extend(tuning.size.map(|_| paste::for_one_job(format, &tuning.properties)));
+    document.lead.extend(
+        tuning
+            .size
+            .map(|_| paste::for_one_job(format, &tuning.properties)),
+    );
     if tuning.without_code.is_some() {
-        document.lead.push(Block::Warning { text: paste::CAST_WARNING.into(), fix: Vec::new() });
+        document.lead.push(Block::Warning {
+            text: paste::CAST_WARNING.into(),
+            fix: Vec::new(),
+        });
         document.lead.push(match plain {
             Some(pick) => Block::Code {
                 caption: format!(
@@ -65,10 +90,19 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
         ("No code change", plain.map(|pick| &pick.estimate)),
         ("Advised", tuning.size.map(|_| advised)),
     ];
-    let compared: Vec<_> = compared.into_iter().filter_map(|(name, estimate)| Some((name, estimate?))).collect();
+    let compared: Vec<_> = compared
+        .into_iter()
+        .filter_map(|(name, estimate)| Some((name, estimate?)))
+        .collect();
     // One scale shows the gain best, unless it would squeeze the shorter run flat.
-    let until = today.map(|today| today.job.mean).filter(|&before| before < 3.0 * advised.job.mean).unwrap_or(0.0);
-    let runs = [("timeline-today", "Today", attempts[0]), ("timeline-advised", "With the advice", attempts[1])];
+    let until = today
+        .map(|today| today.job.mean)
+        .filter(|&before| before < 3.0 * advised.job.mean)
+        .unwrap_or(0.0);
+    let runs = [
+        ("timeline-today", "Today", attempts[0]),
+        ("timeline-advised", "With the advice", attempts[1]),
+    ];
     let timelines = runs
         .into_iter()
         .filter(|run| !run.2.is_empty())
@@ -77,7 +111,10 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
         Section::new("In figures", [Block::Table(table(&compared))]),
         Section::new(
             "Other ways to set it",
-            tuning.size.map(|_| paste::for_a_site(format, &tuning.properties)).unwrap_or_default(),
+            tuning
+                .size
+                .map(|_| paste::for_a_site(format, &tuning.properties))
+                .unwrap_or_default(),
         ),
         frame.file_sizes(),
         Section::of_pages("Every size that was tried", [curve(frame, tuning)]),
@@ -85,11 +122,19 @@ pub(crate) fn tuned(frame: &Frame, tuning: &Tuning, attempts: [&[AttemptRecord];
         Section::of_pages("Where the time goes", [where_time_goes(&compared)]),
     ];
 
-    let tried = tuning.curve.iter().chain(tuning.without_code.iter().flat_map(|(curve, _)| curve));
+    let tried = tuning
+        .curve
+        .iter()
+        .chain(tuning.without_code.iter().flat_map(|(curve, _)| curve));
     let row = |candidate: &Candidate| -> Values {
-        let setting =
-            values([("format", json!(candidate.scenario.format().name())), ("split_size", json!(candidate.size))]);
-        setting.into_iter().chain(figures(Ok(&candidate.estimate))).collect()
+        let setting = values([
+            ("format", json!(candidate.scenario.format().name())),
+            ("split_size", json!(candidate.size)),
+        ]);
+        setting
+            .into_iter()
+            .chain(figures(Ok(&candidate.estimate)))
+            .collect()
     };
     let without_code = tuning.without_code.as_ref().map(|_| {
         let best = plain.map(|pick| &pick.estimate).or(today);
@@ -131,7 +176,11 @@ fn headline(frame: &Frame, tuning: &Tuning) -> String {
             time(today.total())
         ),
         (Ok(today), Some(ratio)) => {
-            format!("{advice}: {after} instead of {}, {}.", time(today.total()), change(ratio.mean))
+            format!(
+                "{advice}: {after} instead of {}, {}.",
+                time(today.total()),
+                change(ratio.mean)
+            )
         }
         (today, _) => {
             let why = today.as_ref().err().map_or("", crate::Error::message);
@@ -141,19 +190,42 @@ fn headline(frame: &Frame, tuning: &Tuning) -> String {
 }
 
 fn key_figures(tuning: &Tuning) -> Vec<Figure> {
-    let (advised, today) = (&tuning.estimate, tuning.current.as_ref().ok().filter(|_| tuning.size.is_some()));
-    let from =
-        |figure: &dyn Fn(&Estimate) -> String| today.map_or(String::new(), |today| format!("from {}", figure(today)));
-    let mut all =
-        vec![Figure::new("Time, with planning", time(advised.total()), from(&|today| time(today.total()).to_string()))];
-    all.extend(tuning.ratio.map(|ratio| Figure::new("Time saved", percent(1.0 - ratio.mean), saving_range(ratio))));
+    let (advised, today) = (
+        &tuning.estimate,
+        tuning
+            .current
+            .as_ref()
+            .ok()
+            .filter(|_| tuning.size.is_some()),
+    );
+    let from = |figure: &dyn Fn(&Estimate) -> String| {
+        today.map_or(String::new(), |today| format!("from {}", figure(today)))
+    };
+    let mut all = vec![Figure::new(
+        "Time, with planning",
+        time(advised.total()),
+        from(&|today| time(today.total()).to_string()),
+    )];
+    all.extend(
+        tuning
+            .ratio
+            .map(|ratio| Figure::new("Time saved", percent(1.0 - ratio.mean), saving_range(ratio))),
+    );
     all.push(Figure::new("Map tasks", tasks(advised), from(&tasks)));
-    all.push(Figure::new("Container time", container_time(advised), from(&container_time)));
+    all.push(Figure::new(
+        "Container time",
+        container_time(advised),
+        from(&container_time),
+    ));
     all
 }
 
 fn saving_range(ratio: crate::study::Interval) -> String {
-    format!("{:.1}% to {:.1}%", 100.0 * (1.0 - ratio.high), 100.0 * (1.0 - ratio.low))
+    format!(
+        "{:.1}% to {:.1}%",
+        100.0 * (1.0 - ratio.high),
+        100.0 * (1.0 - ratio.low)
+    )
 }
 
 /// The gain with its interval, and the part of the time that falls most.
@@ -161,7 +233,10 @@ fn reason(tuning: &Tuning) -> String {
     let advised = &tuning.estimate;
     let waves = super::waves(advised);
     let (Ok(today), Some(ratio)) = (&tuning.current, tuning.ratio) else {
-        return sentence(&format!("that is {}, in {waves}", counted(advised.splits.round() as usize, "task")));
+        return sentence(&format!(
+            "that is {}, in {waves}",
+            counted(advised.splits.round() as usize, "task")
+        ));
     };
     let falls = today
         .parts()
@@ -169,7 +244,11 @@ fn reason(tuning: &Tuning) -> String {
         .zip(advised.parts())
         .max_by(|one, other| (one.0.1 - one.1.1).total_cmp(&(other.0.1 - other.1.1)));
     let Some(((part, before), (_, after))) = falls.filter(|_| ratio.mean < 1.0) else {
-        return format!("{} tasks become {}, in {waves}.", tasks(today), tasks(advised));
+        return format!(
+            "{} tasks become {}, in {waves}.",
+            tasks(today),
+            tasks(advised)
+        );
     };
     format!(
         "{} tasks become {}, in {waves}, which cuts {part} from {} to {}. The time saved is {}, with 95% confidence.",
@@ -183,7 +262,10 @@ fn reason(tuning: &Tuning) -> String {
 
 fn table(compared: &[(&str, &Estimate)]) -> Table {
     let row = |(index, &(name, estimate)): (usize, &(&str, &Estimate))| {
-        let (job, planning) = (time(estimate.job.mean).to_string(), time(estimate.planning).to_string());
+        let (job, planning) = (
+            time(estimate.job.mean).to_string(),
+            time(estimate.planning).to_string(),
+        );
         let cells = vec![
             name.into(),
             tasks(estimate),
@@ -193,10 +275,21 @@ fn table(compared: &[(&str, &Estimate)]) -> Table {
             percent(estimate.locality[0]),
             container_time(estimate),
         ];
-        Row { cells, highlighted: index + 1 == compared.len() }
+        Row {
+            cells,
+            highlighted: index + 1 == compared.len(),
+        }
     };
     Table::new(
-        &["", "Tasks>", "Job time>", "95%>", "Planning>", "Local>", "Containers>"],
+        &[
+            "",
+            "Tasks>",
+            "Job time>",
+            "95%>",
+            "Planning>",
+            "Local>",
+            "Containers>",
+        ],
         compared.iter().enumerate().map(row).collect(),
     )
 }
@@ -224,15 +317,22 @@ fn curve(frame: &Frame, tuning: &Tuning) -> Block {
             points: curve.iter().map(point).collect(),
         })
     };
-    let all =
-        series(&tuning.curve).into_iter().chain(tuning.without_code.as_ref().and_then(|(curve, _)| series(curve)));
+    let all = series(&tuning.curve).into_iter().chain(
+        tuning
+            .without_code
+            .as_ref()
+            .and_then(|(curve, _)| series(curve)),
+    );
     let x_axis = if scenario.format() == Format::NLine {
         axis("Lines a map", Unit::Number, true)
     } else {
         axis("Split size", Unit::Bytes, true)
     };
-    let (label, unit) =
-        if by_time { ("Planning and job time", Unit::Seconds) } else { ("Container-seconds", Unit::Number) };
+    let (label, unit) = if by_time {
+        ("Planning and job time", Unit::Seconds)
+    } else {
+        ("Container-seconds", Unit::Number)
+    };
     let mut plot = curves(x_axis, label, unit, all.collect());
     let mark = |role, name: &str, size: u64, estimate: &Estimate| {
         let (y, text) = if by_time {
@@ -240,16 +340,39 @@ fn curve(frame: &Frame, tuning: &Tuning) -> Block {
         } else {
             (estimate.container_seconds, container_time(estimate))
         };
-        Mark { x: size as f64, y, label: format!("{name}: {text}"), role }
+        Mark {
+            x: size as f64,
+            y,
+            label: format!("{name}: {text}"),
+            role,
+        }
     };
-    plot.marks.extend(tuning.size.map(|size| mark(Role::Best, "Advised", size, &tuning.estimate)));
+    plot.marks.extend(
+        tuning
+            .size
+            .map(|size| mark(Role::Best, "Advised", size, &tuning.estimate)),
+    );
     plot.marks.extend(tuning.current.iter().map(|today| {
-        let size = scenario.split_size().unwrap_or((scenario.amount() as f64 / today.splits.max(1.0)) as u64);
+        let size = scenario
+            .split_size()
+            .unwrap_or((scenario.amount() as f64 / today.splits.max(1.0)) as u64);
         mark(Role::Current, "Today", size, today)
     }));
     plot.guides = wave_guides(
-        &tuning.curve.iter().map(|candidate| (candidate.size as f64, &candidate.estimate)).collect::<Vec<_>>(),
+        &tuning
+            .curve
+            .iter()
+            .map(|candidate| (candidate.size as f64, &candidate.estimate))
+            .collect::<Vec<_>>(),
     );
-    let title = format!("{} by split size", if by_time { "Time" } else { "Container-seconds" });
-    chart("job-time", &title, "Sizes near the best had the most runs", Plot::Curves(plot))
+    let title = format!(
+        "{} by split size",
+        if by_time { "Time" } else { "Container-seconds" }
+    );
+    chart(
+        "job-time",
+        &title,
+        "Sizes near the best had the most runs",
+        Plot::Curves(plot),
+    )
 }

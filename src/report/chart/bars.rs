@@ -10,7 +10,11 @@ use crate::units::percent;
 impl Bar {
     /// The index and value of each part that has a length.
     fn parts(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.values.iter().copied().enumerate().filter(|&(_, value)| value > 0.0 && is_sane(value))
+        self.values
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|&(_, value)| value > 0.0 && is_sane(value))
     }
 
     fn total(&self) -> f64 {
@@ -18,23 +22,45 @@ impl Bar {
     }
 
     fn sane_interval(&self) -> Option<(f64, f64)> {
-        self.interval.filter(|&(low, high)| is_sane(low) && is_sane(high))
+        self.interval
+            .filter(|&(low, high)| is_sane(low) && is_sane(high))
     }
 }
 
 impl Bars {
     pub(super) fn draw(&self, scene: &mut Scene) {
         if self.parts.len() > 1 {
-            let is_drawn = |part: usize| self.bars.iter().flat_map(Bar::parts).any(|(index, _)| index == part);
-            let parts = self.parts.iter().enumerate().filter(|&(part, _)| is_drawn(part));
+            let is_drawn = |part: usize| {
+                self.bars
+                    .iter()
+                    .flat_map(Bar::parts)
+                    .any(|(index, _)| index == part)
+            };
+            let parts = self
+                .parts
+                .iter()
+                .enumerate()
+                .filter(|&(part, _)| is_drawn(part));
             scene.legend(parts.map(|(part, name)| (name.as_str(), palette::nth(part))));
         }
         let count = self.bars.len();
-        let mut panel =
-            scene.panel("", self.bars.iter().map(|bar| &bar.label), (count as f64 * 46.0).clamp(56.0, 920.0));
-        let totals: Vec<String> = self.bars.iter().map(|bar| self.axis.unit.show(bar.total())).collect();
+        let mut panel = scene.panel(
+            "",
+            self.bars.iter().map(|bar| &bar.label),
+            (count as f64 * 46.0).clamp(56.0, 920.0),
+        );
+        let totals: Vec<String> = self
+            .bars
+            .iter()
+            .map(|bar| self.axis.unit.show(bar.total()))
+            .collect();
         panel.right -= Font::STRONG.widest(&totals).ceil();
-        let ends = self.bars.iter().flat_map(|bar| [bar.total(), bar.sane_interval().map_or(0.0, |(_, high)| high)]);
+        let ends = self.bars.iter().flat_map(|bar| {
+            [
+                bar.total(),
+                bar.sane_interval().map_or(0.0, |(_, high)| high),
+            ]
+        });
         // On a log axis, the shortest bar needs room to its left to have a length.
         let ends = ends.flat_map(|end| [end, end / 2.0]);
         let scale = Scale::new(&self.axis, ends, Fit::Exact, 8);
@@ -59,31 +85,58 @@ impl Bars {
         let (unit, total) = (self.axis.unit, bar.total());
         let body = Rect::around(row.centre(), row.width(), row.height() * 0.6);
         let interval = bar.sane_interval();
-        let range =
-            interval.map_or(String::new(), |(low, high)| format!(" ({} to {})", unit.show(low), unit.show(high)));
+        let range = interval.map_or(String::new(), |(low, high)| {
+            format!(" ({} to {})", unit.show(low), unit.show(high))
+        });
         scene.tip(row, format!("{}: {}{range}", bar.label, unit.show(total)));
 
         let mut reached = 0.0;
         for (part, value) in bar.parts() {
-            let piece = Rect { left: row.x_of(scale, reached), right: row.x_of(scale, reached + value), ..body };
+            let piece = Rect {
+                left: row.x_of(scale, reached),
+                right: row.x_of(scale, reached + value),
+                ..body
+            };
             reached += value;
             // A plain bar is pale, so that its interval shows against it.
-            let colour = if self.parts.len() > 1 { palette::nth(part) } else { SKY };
-            scene.rect(Rect { right: piece.right.max(piece.left + 0.5), ..piece }, colour);
+            let colour = if self.parts.len() > 1 {
+                palette::nth(part)
+            } else {
+                SKY
+            };
+            scene.rect(
+                Rect {
+                    right: piece.right.max(piece.left + 0.5),
+                    ..piece
+                },
+                colour,
+            );
             if let Some(name) = self.parts.get(part).filter(|_| self.parts.len() > 1) {
                 let font = Font::NOTE.coloured(palette::legible_on(colour));
                 scene.text_within(&unit.show(value), piece, font);
                 let share = percent(value / total);
                 scene.tip(
-                    Rect { top: row.top, bottom: row.bottom, ..piece },
+                    Rect {
+                        top: row.top,
+                        bottom: row.bottom,
+                        ..piece
+                    },
                     format!("{name}: {} ({share})", unit.show(value)),
                 );
             }
         }
-        let Some((low, high)) = interval else { return row.x_of(scale, total) };
-        let ([left, right], (_, y)) = ([low, high].map(|value| row.x_of(scale, value)), row.centre());
-        for ends in [[(left, y), (right, y)], [(left, y - 5.0), (left, y + 5.0)], [(right, y - 5.0), (right, y + 5.0)]]
-        {
+        let Some((low, high)) = interval else {
+            return row.x_of(scale, total);
+        };
+        let ([left, right], (_, y)) = (
+            [low, high].map(|value| row.x_of(scale, value)),
+            row.centre(),
+        );
+        for ends in [
+            [(left, y), (right, y)],
+            [(left, y - 5.0), (left, y + 5.0)],
+            [(right, y - 5.0), (right, y + 5.0)],
+        ] {
             scene.line(ends, 1.5, INK);
         }
         right.max(row.x_of(scale, total))

@@ -10,13 +10,20 @@ use super::palette::{INK, MUTED};
 use crate::report::document::printable;
 
 /// What a browser may use instead. All are about as wide as the embedded face, so the layout holds.
-pub(super) const BROWSER_FAMILIES: &str = "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans Condensed', sans-serif";
+pub(super) const BROWSER_FAMILIES: &str =
+    "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans Condensed', sans-serif";
 
 /// Regular and bold. Loading them also hands them to plotters.
 static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-    [(FontStyle::Normal, sans_condensed::regular()), (FontStyle::Bold, sans_condensed::bold())].map(|(style, bytes)| {
+    [
+        (FontStyle::Normal, sans_condensed::regular()),
+        (FontStyle::Bold, sans_condensed::bold()),
+    ]
+    .map(|(style, bytes)| {
         let registered = register_font(FontFamily::SansSerif.as_str(), style, bytes).ok();
-        registered.and(FontRef::try_from_slice(bytes).ok()).expect("the embedded font is valid")
+        registered
+            .and(FontRef::try_from_slice(bytes).ok())
+            .expect("the embedded font is valid")
     })
 });
 
@@ -29,12 +36,33 @@ pub(super) struct Font {
 }
 
 impl Font {
-    pub const TITLE: Self = Self { size: 17.0, bold: true, colour: INK };
-    pub const SUBTITLE: Self = Self { size: 13.0, bold: false, colour: MUTED };
-    pub const LABEL: Self = Self { size: 12.0, bold: false, colour: INK };
-    pub const STRONG: Self = Self { bold: true, ..Self::LABEL };
-    pub const TICK: Self = Self { colour: MUTED, ..Self::LABEL };
-    pub const NOTE: Self = Self { size: 11.0, ..Self::TICK };
+    pub const TITLE: Self = Self {
+        size: 17.0,
+        bold: true,
+        colour: INK,
+    };
+    pub const SUBTITLE: Self = Self {
+        size: 13.0,
+        bold: false,
+        colour: MUTED,
+    };
+    pub const LABEL: Self = Self {
+        size: 12.0,
+        bold: false,
+        colour: INK,
+    };
+    pub const STRONG: Self = Self {
+        bold: true,
+        ..Self::LABEL
+    };
+    pub const TICK: Self = Self {
+        colour: MUTED,
+        ..Self::LABEL
+    };
+    pub const NOTE: Self = Self {
+        size: 11.0,
+        ..Self::TICK
+    };
 
     pub fn coloured(self, colour: RGBColor) -> Self {
         Self { colour, ..self }
@@ -61,7 +89,11 @@ impl Font {
     /// A character that the face lacks is given a full em, which is what a browser's CJK font will take.
     pub fn advance(self, c: char) -> f64 {
         let glyph = self.face().glyph_id(c);
-        if glyph.0 == 0 { self.size } else { self.pixels(self.face().h_advance_unscaled(glyph)) }
+        if glyph.0 == 0 {
+            self.size
+        } else {
+            self.pixels(self.face().h_advance_unscaled(glyph))
+        }
     }
 
     pub fn width(self, text: &str) -> f64 {
@@ -69,7 +101,10 @@ impl Font {
     }
 
     pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
-        texts.into_iter().map(|text| self.width(&printable(text))).fold(0.0, f64::max)
+        texts
+            .into_iter()
+            .map(|text| self.width(&printable(text)))
+            .fold(0.0, f64::max)
     }
 
     /// `text` made printable, and cut short with an ellipsis if it is wider than `room`.
@@ -89,6 +124,14 @@ impl Font {
     /// This face as plotters knows it, at a size in plotters' own measure.
     pub fn described(self, size: f64) -> FontDesc<'static> {
         LazyLock::force(&FACES);
-        FontDesc::new(FontFamily::SansSerif, size, if self.bold { FontStyle::Bold } else { FontStyle::Normal })
+        FontDesc::new(
+            FontFamily::SansSerif,
+            size,
+            if self.bold {
+                FontStyle::Bold
+            } else {
+                FontStyle::Normal
+            },
+        )
     }
 }

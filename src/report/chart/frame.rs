@@ -33,8 +33,15 @@ impl Scene {
     pub fn caption(&mut self, words: &str, font: Font) {
         let overflows = |end: usize| font.width(&words[..end]) > WIDTH - 2.0 * MARGIN;
         let spaces = words.match_indices(' ').map(|(at, _)| at);
-        let end = spaces.chain([words.len()]).take_while(|&end| !overflows(end)).last().unwrap_or(words.len());
-        for line in [&words[..end], words[end..].trim_start()].into_iter().filter(|line| !line.is_empty()) {
+        let end = spaces
+            .chain([words.len()])
+            .take_while(|&end| !overflows(end))
+            .last()
+            .unwrap_or(words.len());
+        for line in [&words[..end], words[end..].trim_start()]
+            .into_iter()
+            .filter(|line| !line.is_empty())
+        {
             let (_, y) = self.strip(font.size + 7.0).centre();
             self.text(line, (MARGIN, y), Anchor::Start, font);
         }
@@ -57,19 +64,31 @@ impl Scene {
     }
 
     /// Takes room for the data, under `y_label` and to the right of where `names` will stand.
-    pub fn panel<'a>(&mut self, y_label: &str, names: impl IntoIterator<Item = &'a String>, height: f64) -> Rect {
+    pub fn panel<'a>(
+        &mut self,
+        y_label: &str,
+        names: impl IntoIterator<Item = &'a String>,
+        height: f64,
+    ) -> Rect {
         self.caption(y_label, Font::LABEL);
         self.strip(GAP);
         // The floor lines up the panels of charts that are read together.
         let gutter = Font::TICK.widest(names).clamp(52.0, LONGEST_NAME).ceil();
-        Rect { left: MARGIN + gutter + GAP, right: WIDTH - MARGIN - GAP, ..self.strip(height) }
+        Rect {
+            left: MARGIN + gutter + GAP,
+            right: WIDTH - MARGIN - GAP,
+            ..self.strip(height)
+        }
     }
 
     /// A panel with a grid line and a label at each tick of `scale`.
     pub fn ruled_panel(&mut self, y_label: &str, scale: &Scale, height: f64) -> Rect {
         let panel = self.panel(y_label, scale.ticks.iter().map(|(_, label)| label), height);
-        let labels: Vec<_> =
-            scale.ticks.iter().map(|(value, label)| (panel.y_of(scale, *value), label.clone())).collect();
+        let labels: Vec<_> = scale
+            .ticks
+            .iter()
+            .map(|(value, label)| (panel.y_of(scale, *value), label.clone()))
+            .collect();
         for &(y, _) in &labels {
             self.line([(panel.left, y), (panel.right, y)], 1.0, GRID);
         }
@@ -81,13 +100,20 @@ impl Scene {
     pub fn names_beside(&mut self, panel: Rect, names: &[(f64, String)], font: Font) {
         let stride = ((font.size + 3.0) / closest(names)).ceil().max(1.0);
         for (y, name) in names.iter().step_by(stride as usize) {
-            self.text(&font.fitted(name, LONGEST_NAME), (panel.left - GAP, *y), Anchor::End, font);
+            self.text(
+                &font.fitted(name, LONGEST_NAME),
+                (panel.left - GAP, *y),
+                Anchor::End,
+                font,
+            );
         }
     }
 
     /// Labels at the given places under the last panel, thinned out likewise, and the axis's own label.
     pub fn names_below(&mut self, names: &[(f64, String)], x_label: &str) {
-        let widest = Font::TICK.widest(names.iter().map(|(_, name)| name)).min(LONGEST_NAME / 2.0);
+        let widest = Font::TICK
+            .widest(names.iter().map(|(_, name)| name))
+            .min(LONGEST_NAME / 2.0);
         let stride = ((widest + GAP) / closest(names)).ceil().max(1.0);
         let (_, y) = self.strip(28.0).centre();
         for (x, name) in names.iter().step_by(stride as usize) {
@@ -103,14 +129,22 @@ impl Scene {
 
     /// A grid line up `panel` at each tick of `scale`.
     pub fn vertical_grid(&mut self, panel: Rect, scale: &Scale) {
-        for x in scale.ticks.iter().map(|&(value, _)| panel.x_of(scale, value)) {
+        for x in scale
+            .ticks
+            .iter()
+            .map(|&(value, _)| panel.x_of(scale, value))
+        {
             self.line([(x, panel.top), (x, panel.bottom)], 1.0, GRID);
         }
     }
 
     /// The foot of the last panel, with a notch and a label at each of `ticks`.
     pub fn baseline(&mut self, panel: Rect, ticks: &[(f64, String)], x_label: &str) {
-        self.line([(panel.left, panel.bottom), (panel.right, panel.bottom)], 1.0, FAINT);
+        self.line(
+            [(panel.left, panel.bottom), (panel.right, panel.bottom)],
+            1.0,
+            FAINT,
+        );
         for &(x, _) in ticks {
             self.line([(x, panel.bottom), (x, panel.bottom + 4.0)], 1.0, FAINT);
         }
@@ -118,13 +152,19 @@ impl Scene {
     }
 
     pub fn x_axis(&mut self, panel: Rect, scale: &Scale, x_label: &str) {
-        let ticks: Vec<_> =
-            scale.ticks.iter().map(|(value, label)| (panel.x_of(scale, *value), label.clone())).collect();
+        let ticks: Vec<_> = scale
+            .ticks
+            .iter()
+            .map(|(value, label)| (panel.x_of(scale, *value), label.clone()))
+            .collect();
         self.baseline(panel, &ticks, x_label);
     }
 }
 
 /// The least distance between neighbouring labels.
 fn closest(names: &[(f64, String)]) -> f64 {
-    names.windows(2).map(|pair| (pair[1].0 - pair[0].0).abs()).fold(WIDTH, f64::min)
+    names
+        .windows(2)
+        .map(|pair| (pair[1].0 - pair[0].0).abs())
+        .fold(WIDTH, f64::min)
 }

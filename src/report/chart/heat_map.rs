@@ -19,18 +19,29 @@ struct Shading {
 impl Shading {
     fn new((low, high): (f64, f64)) -> Self {
         // Values that barely differ should not look far apart.
-        Self { low, high: high.max(low + (0.1 * low.abs()).max(1e-9)) }
+        Self {
+            low,
+            high: high.max(low + (0.1 * low.abs()).max(1e-9)),
+        }
     }
 
     fn colour(&self, value: f64) -> RGBColor {
         let Self { low, high } = *self;
-        let depth = if low > 0.0 { (value / low).log(high / low) } else { (value - low) / (high - low) };
+        let depth = if low > 0.0 {
+            (value / low).log(high / low)
+        } else {
+            (value - low) / (high - low)
+        };
         shade((depth * SHADES as f64) as usize)
     }
 
     fn value_at(&self, depth: f64) -> f64 {
         let Self { low, high } = *self;
-        if low > 0.0 { low * (high / low).powf(depth) } else { low + (high - low) * depth }
+        if low > 0.0 {
+            low * (high / low).powf(depth)
+        } else {
+            low + (high - low) * depth
+        }
     }
 }
 
@@ -54,26 +65,47 @@ impl HeatMap {
         let panel = scene.panel(
             &self.y_label,
             &self.rows,
-            (rows as f64 * 40.0).clamp(60.0, 400.0).max(rows.min(40) as f64 * 14.0),
+            (rows as f64 * 40.0)
+                .clamp(60.0, 400.0)
+                .max(rows.min(40) as f64 * 14.0),
         );
-        let place = |column: usize, row: usize| panel.column(column, columns).row(rows - 1 - row, rows);
-        let beside = self.rows.iter().enumerate().map(|(row, name)| (place(0, row).centre().1, name.clone()));
+        let place =
+            |column: usize, row: usize| panel.column(column, columns).row(rows - 1 - row, rows);
+        let beside = self
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(row, name)| (place(0, row).centre().1, name.clone()));
         scene.names_beside(panel, &beside.collect::<Vec<_>>(), Font::TICK);
-        let below =
-            self.columns.iter().enumerate().map(|(at, name)| (panel.column(at, columns).centre().0, name.clone()));
+        let below = self
+            .columns
+            .iter()
+            .enumerate()
+            .map(|(at, name)| (panel.column(at, columns).centre().0, name.clone()));
         scene.names_below(&below.collect::<Vec<_>>(), &self.x_label);
 
         // Either every cell shows its value or none does.
-        let widest = Font::NOTE.widest(&values().map(|value| self.unit.brief(value)).collect::<Vec<_>>());
+        let widest = Font::NOTE.widest(
+            &values()
+                .map(|value| self.unit.brief(value))
+                .collect::<Vec<_>>(),
+        );
         let shows_values = (widest + 5.0) * columns as f64 <= panel.width();
-        let cells =
-            || self.cells.iter().zip((0..rows).flat_map(|row| (0..columns).map(move |column| place(column, row))));
+        let cells = || {
+            self.cells
+                .iter()
+                .zip((0..rows).flat_map(|row| (0..columns).map(move |column| place(column, row))))
+        };
         for (cell, rect) in cells() {
             if let Some(value) = cell.sane_value() {
                 let colour = shading.colour(value);
                 scene.rect(rect.inset(0.5), colour);
                 if shows_values {
-                    scene.text_within(&self.unit.brief(value), rect, Font::NOTE.coloured(palette::legible_on(colour)));
+                    scene.text_within(
+                        &self.unit.brief(value),
+                        rect,
+                        Font::NOTE.coloured(palette::legible_on(colour)),
+                    );
                 }
             } else {
                 draw_refusal(scene, rect.inset(0.5));
@@ -87,19 +119,47 @@ impl HeatMap {
 
     fn draw_key(&self, scene: &mut Scene, shading: &Shading) {
         let strip = scene.strip(44.0);
-        let bar = Rect { right: strip.left + 320.0, top: strip.top + 4.0, bottom: strip.top + 16.0, ..strip };
+        let bar = Rect {
+            right: strip.left + 320.0,
+            top: strip.top + 4.0,
+            bottom: strip.top + 16.0,
+            ..strip
+        };
         for index in 0..SHADES {
-            scene.rect(Rect { left: bar.column(index, SHADES).left, ..bar }, shade(index));
+            scene.rect(
+                Rect {
+                    left: bar.column(index, SHADES).left,
+                    ..bar
+                },
+                shade(index),
+            );
         }
-        for (depth, anchor) in [(0.0, Anchor::Start), (0.5, Anchor::Middle), (1.0, Anchor::End)] {
+        for (depth, anchor) in [
+            (0.0, Anchor::Start),
+            (0.5, Anchor::Middle),
+            (1.0, Anchor::End),
+        ] {
             let at = (bar.left + bar.width() * depth, bar.bottom + 10.0);
-            scene.text(&self.unit.brief(shading.value_at(depth)), at, anchor, Font::NOTE);
+            scene.text(
+                &self.unit.brief(shading.value_at(depth)),
+                at,
+                anchor,
+                Font::NOTE,
+            );
         }
         let mut swatch = Rect::around((bar.right + 40.0, bar.centre().1), 14.0, 14.0);
-        for (name, role) in [("Best", Some(Role::Best)), ("Current", Some(Role::Current)), ("Refused", None)] {
+        for (name, role) in [
+            ("Best", Some(Role::Best)),
+            ("Current", Some(Role::Current)),
+            ("Refused", None),
+        ] {
             match role {
-                Some(role) if self.cells.iter().any(|cell| cell.role == Some(role)) => draw_role(scene, swatch, role),
-                None if self.cells.iter().any(|cell| cell.sane_value().is_none()) => draw_refusal(scene, swatch),
+                Some(role) if self.cells.iter().any(|cell| cell.role == Some(role)) => {
+                    draw_role(scene, swatch, role)
+                }
+                None if self.cells.iter().any(|cell| cell.sane_value().is_none()) => {
+                    draw_refusal(scene, swatch)
+                }
                 _ => continue,
             }
             let (x, y) = swatch.centre();
@@ -116,7 +176,10 @@ fn draw_role(scene: &mut Scene, rect: Rect, role: Role) {
     if role == Role::Best {
         let Rect { left, top, .. } = rect;
         let side = (0.8 * rect.width().min(rect.height())).min(14.0);
-        scene.area(vec![(left, top), (left + side, top), (left, top + side)], role.colour());
+        scene.area(
+            vec![(left, top), (left + side, top), (left, top + side)],
+            role.colour(),
+        );
     }
 }
 

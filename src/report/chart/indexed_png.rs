@@ -8,13 +8,23 @@ type Rgb = [u8; 3];
 
 pub(super) fn encode(rgb: &[u8], width: u32, height: u32) -> Result<Vec<u8>, png::EncodingError> {
     let (pixels, _) = rgb.as_chunks::<3>();
-    let runs: Vec<(Rgb, usize)> = pixels.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
+    let runs: Vec<(Rgb, usize)> = pixels
+        .chunk_by(|a, b| a == b)
+        .map(|run| (run[0], run.len()))
+        .collect();
     let palette = palette(&runs);
     let mut known = FxHashMap::default();
     let mut indices = Vec::with_capacity(pixels.len());
     for (colour, length) in runs {
-        let nearest = || (0..palette.len()).min_by_key(|&index| distance(palette[index], colour)).unwrap_or(0) as u8;
-        indices.resize(indices.len() + length, *known.entry(colour).or_insert_with(nearest));
+        let nearest = || {
+            (0..palette.len())
+                .min_by_key(|&index| distance(palette[index], colour))
+                .unwrap_or(0) as u8
+        };
+        indices.resize(
+            indices.len() + length,
+            *known.entry(colour).or_insert_with(nearest),
+        );
     }
 
     let mut file = Vec::new();
@@ -42,7 +52,11 @@ fn palette(runs: &[(Rgb, usize)]) -> Vec<Rgb> {
     ranked.sort_unstable_by_key(|&(colour, count)| (Reverse(count), colour));
     let mut palette = Vec::new();
     for (colour, count) in ranked {
-        let is_new = || palette.iter().all(|&kept| distance(kept, colour) >= VISIBLE_DISTANCE);
+        let is_new = || {
+            palette
+                .iter()
+                .all(|&kept| distance(kept, colour) >= VISIBLE_DISTANCE)
+        };
         if palette.len() < 256 && (count >= PIXELS_IN_A_FILL || is_new()) {
             palette.push(colour);
         }
@@ -51,5 +65,8 @@ fn palette(runs: &[(Rgb, usize)]) -> Vec<Rgb> {
 }
 
 fn distance(a: Rgb, b: Rgb) -> u32 {
-    a.into_iter().zip(b).map(|(a, b)| u32::from(a.abs_diff(b))).sum()
+    a.into_iter()
+        .zip(b)
+        .map(|(a, b)| u32::from(a.abs_diff(b)))
+        .sum()
 }

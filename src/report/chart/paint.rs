@@ -22,9 +22,21 @@ pub(super) fn svg(scene: &Scene, title: &str) -> Result<String> {
     let mut drawn = String::new();
     paint(scene, SVGBackend::with_string(&mut drawn, (width, height)))?;
     // Plotters knows nothing of hovering or fallback fonts, so its shapes go into a root element of our own.
-    let shapes = drawn.split_once('\n').map_or("", |(_root, rest)| rest).trim_end().trim_end_matches("</svg>");
-    let needless = [r#" font-family="sans-serif""#, r#" opacity="1""#, r#" stroke="none""#];
-    let shapes = needless.iter().fold(shapes.to_owned(), |shapes, attribute| shapes.replace(attribute, ""));
+    let shapes = drawn
+        .split_once('\n')
+        .map_or("", |(_root, rest)| rest)
+        .trim_end()
+        .trim_end_matches("</svg>");
+    let needless = [
+        r#" font-family="sans-serif""#,
+        r#" opacity="1""#,
+        r#" stroke="none""#,
+    ];
+    let shapes = needless
+        .iter()
+        .fold(shapes.to_owned(), |shapes, attribute| {
+            shapes.replace(attribute, "")
+        });
     let tips = scene.tips.iter().map(|(rect, words)| {
         let ((x, y), (right, bottom)) = (zoomed((rect.left, rect.top)), zoomed((rect.right, rect.bottom)));
         let (width, height, words) = (right - x, bottom - y, markup_safe(words));
@@ -74,10 +86,16 @@ fn paint<B: Medium>(scene: &Scene, backend: B) -> Result<()> {
             canvas.draw(&Rectangle::new(corners, colour.filled()))
         }
         Shape::Area(corners, colour) => canvas.draw(&Polygon::new(path(corners), colour.filled())),
-        Shape::Line { through, width, colour } => B::stroke(&canvas, &path(through), width * ZOOM, *colour),
-        Shape::Dot { at, radius, colour } => {
-            canvas.draw(&Circle::new(zoomed(*at), (radius * ZOOM) as i32, colour.filled()))
-        }
+        Shape::Line {
+            through,
+            width,
+            colour,
+        } => B::stroke(&canvas, &path(through), width * ZOOM, *colour),
+        Shape::Dot { at, radius, colour } => canvas.draw(&Circle::new(
+            zoomed(*at),
+            (radius * ZOOM) as i32,
+            colour.filled(),
+        )),
         Shape::Text(text) => B::write(&canvas, text),
     };
     canvas.fill(&PAPER).map_err(failure)?;
@@ -88,11 +106,24 @@ fn paint<B: Medium>(scene: &Scene, backend: B) -> Result<()> {
 /// The two things that a backend needs help to draw well.
 trait Medium: DrawingBackend {
     fn write(canvas: &Canvas<Self>, text: &Text) -> Painted<Self>;
-    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self>;
+    fn stroke(
+        canvas: &Canvas<Self>,
+        path: &[(i32, i32)],
+        width: f64,
+        colour: RGBAColor,
+    ) -> Painted<Self>;
 }
 
 impl Medium for SVGBackend<'_> {
-    fn write(canvas: &Canvas<Self>, Text { words, at, anchor, font }: &Text) -> Painted<Self> {
+    fn write(
+        canvas: &Canvas<Self>,
+        Text {
+            words,
+            at,
+            anchor,
+            font,
+        }: &Text,
+    ) -> Painted<Self> {
         /// This backend divides every font size by so much.
         const SHRINKAGE: f64 = 1.24;
         let across = match anchor {
@@ -100,18 +131,37 @@ impl Medium for SVGBackend<'_> {
             Anchor::Middle => HPos::Center,
             Anchor::End => HPos::Right,
         };
-        let style = font.described(font.size * ZOOM * SHRINKAGE).color(&font.colour);
-        canvas.draw_text(words, &style.pos(Pos::new(across, VPos::Center)), zoomed((at.0, at.1 + 0.08 * font.size)))
+        let style = font
+            .described(font.size * ZOOM * SHRINKAGE)
+            .color(&font.colour);
+        canvas.draw_text(
+            words,
+            &style.pos(Pos::new(across, VPos::Center)),
+            zoomed((at.0, at.1 + 0.08 * font.size)),
+        )
     }
 
-    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self> {
+    fn stroke(
+        canvas: &Canvas<Self>,
+        path: &[(i32, i32)],
+        width: f64,
+        colour: RGBAColor,
+    ) -> Painted<Self> {
         canvas.draw(&PathElement::new(path, colour.stroke_width(width as u32)))
     }
 }
 
 impl Medium for BitMapBackend<'_> {
     /// Places each glyph itself, since plotters drops their side bearings and so spaces letters unevenly.
-    fn write(canvas: &Canvas<Self>, Text { words, at, anchor, font }: &Text) -> Painted<Self> {
+    fn write(
+        canvas: &Canvas<Self>,
+        Text {
+            words,
+            at,
+            anchor,
+            font,
+        }: &Text,
+    ) -> Painted<Self> {
         let mut x = match anchor {
             Anchor::Start => at.0,
             Anchor::Middle => at.0 - font.width(words) / 2.0,
@@ -121,26 +171,43 @@ impl Medium for BitMapBackend<'_> {
         let y = at.1 + 0.35 * font.size - font.height() / 2.0;
         let style = font.described(font.height() * ZOOM).color(&font.colour);
         for c in words.chars() {
-            canvas.draw_text(c.encode_utf8(&mut [0; 4]), &style, zoomed((x + font.bearing(c), y)))?;
+            canvas.draw_text(
+                c.encode_utf8(&mut [0; 4]),
+                &style,
+                zoomed((x + font.bearing(c), y)),
+            )?;
             x += font.advance(c);
         }
         Ok(())
     }
 
     /// Shades each pixel by its distance from the line, since plotters' thick lines swell, shrink and grow spikes.
-    fn stroke(canvas: &Canvas<Self>, path: &[(i32, i32)], width: f64, colour: RGBAColor) -> Painted<Self> {
+    fn stroke(
+        canvas: &Canvas<Self>,
+        path: &[(i32, i32)],
+        width: f64,
+        colour: RGBAColor,
+    ) -> Painted<Self> {
         let reach = width / 2.0 + 0.5;
         for ends in path.windows(2) {
-            let [(x0, y0), (x1, y1)] = [ends[0], ends[1]].map(|(x, y)| (f64::from(x), f64::from(y)));
+            let [(x0, y0), (x1, y1)] =
+                [ends[0], ends[1]].map(|(x, y)| (f64::from(x), f64::from(y)));
             let (across, down) = (x1 - x0, y1 - y0);
-            let pixels = |a: f64, b: f64| (a.min(b) - reach) as i32..(a.max(b) + reach).ceil() as i32;
+            let pixels =
+                |a: f64, b: f64| (a.min(b) - reach) as i32..(a.max(b) + reach).ceil() as i32;
             for row in pixels(y0, y1) {
                 let y = f64::from(row) + 0.5 - y0;
                 let x_at = |y: f64| x0 + across * (y / down).clamp(0.0, 1.0);
-                for column in if down == 0.0 { pixels(x0, x1) } else { pixels(x_at(y - reach), x_at(y + reach)) } {
+                for column in if down == 0.0 {
+                    pixels(x0, x1)
+                } else {
+                    pixels(x_at(y - reach), x_at(y + reach))
+                } {
                     let x = f64::from(column) + 0.5 - x0;
-                    let along = ((x * across + y * down) / (across * across + down * down)).clamp(0.0, 1.0);
-                    let cover = reach - ((x - along * across).powi(2) + (y - along * down).powi(2)).sqrt();
+                    let along =
+                        ((x * across + y * down) / (across * across + down * down)).clamp(0.0, 1.0);
+                    let cover =
+                        reach - ((x - along * across).powi(2) + (y - along * down).powi(2)).sqrt();
                     if cover > 0.0 {
                         canvas.draw_pixel((column, row), &colour.mix(cover.min(1.0)))?;
                     }

@@ -22,13 +22,20 @@ const ROSE: RGBColor = RGBColor(204, 102, 119);
 
 /// The colour of the series or part at `index`.
 pub(super) fn nth(index: usize) -> RGBColor {
-    let colours = [BLUE, ORANGE, WINE, SKY, TEAL, SAND, INDIGO, ROSE, FAINT, INK];
+    let colours = [
+        BLUE, ORANGE, WINE, SKY, TEAL, SAND, INDIGO, ROSE, FAINT, INK,
+    ];
     colours[index % colours.len()]
 }
 
 /// From light at 0 to dark at 1.
 pub(super) fn ramp(depth: f64) -> RGBColor {
-    const STOPS: [[f64; 3]; 4] = [[250., 250., 222.], [165., 215., 200.], [66., 146., 190.], [28., 48., 110.]];
+    const STOPS: [[f64; 3]; 4] = [
+        [250., 250., 222.],
+        [165., 215., 200.],
+        [66., 146., 190.],
+        [28., 48., 110.],
+    ];
     let along = depth.clamp(0.0, 1.0) * 3.0;
     let stop = (along as usize).min(2);
     let mixed = |channel: usize| {
@@ -54,7 +61,13 @@ impl Role {
 }
 
 impl Shade {
-    pub(super) const ALL: [Self; 5] = [Self::NodeLocal, Self::RackLocal, Self::OffRack, Self::Reduce, Self::Wasted];
+    pub(super) const ALL: [Self; 5] = [
+        Self::NodeLocal,
+        Self::RackLocal,
+        Self::OffRack,
+        Self::Reduce,
+        Self::Wasted,
+    ];
 
     pub(super) fn colour(self) -> RGBColor {
         match self {

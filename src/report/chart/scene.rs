@@ -19,7 +19,12 @@ pub(super) struct Rect {
 
 impl Rect {
     pub fn around((x, y): Spot, width: f64, height: f64) -> Self {
-        Self { left: x - width / 2.0, top: y - height / 2.0, right: x + width / 2.0, bottom: y + height / 2.0 }
+        Self {
+            left: x - width / 2.0,
+            top: y - height / 2.0,
+            right: x + width / 2.0,
+            bottom: y + height / 2.0,
+        }
     }
 
     pub fn width(self) -> f64 {
@@ -31,33 +36,54 @@ impl Rect {
     }
 
     pub fn centre(self) -> Spot {
-        (self.left.midpoint(self.right), self.top.midpoint(self.bottom))
+        (
+            self.left.midpoint(self.right),
+            self.top.midpoint(self.bottom),
+        )
     }
 
     /// Smaller by `margin` on every side.
     pub fn inset(self, margin: f64) -> Self {
-        Self::around(self.centre(), self.width() - 2.0 * margin, self.height() - 2.0 * margin)
+        Self::around(
+            self.centre(),
+            self.width() - 2.0 * margin,
+            self.height() - 2.0 * margin,
+        )
     }
 
     /// The column at `index` of `count` equal ones.
     pub fn column(self, index: usize, count: usize) -> Self {
         let edge = |index: usize| self.left + self.width() * index as f64 / count as f64;
-        Self { left: edge(index), right: edge(index + 1), ..self }
+        Self {
+            left: edge(index),
+            right: edge(index + 1),
+            ..self
+        }
     }
 
     /// The row at `index` of `count` equal ones, from the top.
     pub fn row(self, index: usize, count: usize) -> Self {
         let edge = |index: usize| self.top + self.height() * index as f64 / count as f64;
-        Self { top: edge(index), bottom: edge(index + 1), ..self }
+        Self {
+            top: edge(index),
+            bottom: edge(index + 1),
+            ..self
+        }
     }
 
     pub fn overlaps(self, other: Self) -> bool {
-        self.left < other.right && other.left < self.right && self.top < other.bottom && other.top < self.bottom
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
     }
 
     /// The point of this rectangle that is closest to a spot.
     pub fn nearest(self, (x, y): Spot) -> Spot {
-        (x.max(self.left).min(self.right), y.max(self.top).min(self.bottom))
+        (
+            x.max(self.left).min(self.right),
+            y.max(self.top).min(self.bottom),
+        )
     }
 }
 
@@ -79,8 +105,16 @@ pub(super) struct Text {
 pub(super) enum Shape {
     Rect(Rect, RGBAColor),
     Area(Vec<Spot>, RGBAColor),
-    Line { through: Vec<Spot>, width: f64, colour: RGBAColor },
-    Dot { at: Spot, radius: f64, colour: RGBAColor },
+    Line {
+        through: Vec<Spot>,
+        width: f64,
+        colour: RGBAColor,
+    },
+    Dot {
+        at: Spot,
+        radius: f64,
+        colour: RGBAColor,
+    },
     Text(Text),
 }
 
@@ -97,7 +131,12 @@ impl Scene {
     /// Takes the next `height` pixels, between the margins.
     pub fn strip(&mut self, height: f64) -> Rect {
         self.height += height;
-        Rect { left: MARGIN, top: self.height - height, right: WIDTH - MARGIN, bottom: self.height }
+        Rect {
+            left: MARGIN,
+            top: self.height - height,
+            right: WIDTH - MARGIN,
+            bottom: self.height,
+        }
     }
 
     pub fn rect(&mut self, rect: Rect, colour: impl Color) {
@@ -106,10 +145,34 @@ impl Scene {
 
     /// A border just inside `rect`.
     pub fn outline(&mut self, rect: Rect, width: f64, colour: impl Color + Copy) {
-        self.rect(Rect { right: rect.left + width, ..rect }, colour);
-        self.rect(Rect { left: rect.right - width, ..rect }, colour);
-        self.rect(Rect { bottom: rect.top + width, ..rect }, colour);
-        self.rect(Rect { top: rect.bottom - width, ..rect }, colour);
+        self.rect(
+            Rect {
+                right: rect.left + width,
+                ..rect
+            },
+            colour,
+        );
+        self.rect(
+            Rect {
+                left: rect.right - width,
+                ..rect
+            },
+            colour,
+        );
+        self.rect(
+            Rect {
+                bottom: rect.top + width,
+                ..rect
+            },
+            colour,
+        );
+        self.rect(
+            Rect {
+                top: rect.bottom - width,
+                ..rect
+            },
+            colour,
+        );
     }
 
     pub fn area(&mut self, corners: Vec<Spot>, colour: impl Color) {
@@ -117,11 +180,19 @@ impl Scene {
     }
 
     pub fn line(&mut self, through: impl Into<Vec<Spot>>, width: f64, colour: impl Color) {
-        self.shapes.push(Shape::Line { through: through.into(), width, colour: colour.to_rgba() });
+        self.shapes.push(Shape::Line {
+            through: through.into(),
+            width,
+            colour: colour.to_rgba(),
+        });
     }
 
     pub fn dot(&mut self, at: Spot, radius: f64, colour: impl Color) {
-        self.shapes.push(Shape::Dot { at, radius, colour: colour.to_rgba() });
+        self.shapes.push(Shape::Dot {
+            at,
+            radius,
+            colour: colour.to_rgba(),
+        });
     }
 
     /// Writes `words`, cut short where they would leave the picture.
@@ -132,7 +203,12 @@ impl Scene {
             Anchor::End => at.0,
         };
         if !words.is_empty() {
-            self.shapes.push(Shape::Text(Text { words: font.fitted(words, room - 4.0), at, anchor, font }));
+            self.shapes.push(Shape::Text(Text {
+                words: font.fitted(words, room - 4.0),
+                at,
+                anchor,
+                font,
+            }));
         }
     }
 
@@ -145,6 +221,7 @@ impl Scene {
 
     /// Shows `words` while the pointer is over `rect`.
     pub fn tip(&mut self, rect: Rect, words: impl Into<String>) {
-        self.tips.extend(Some((rect, words.into())).filter(|(_, words)| !words.is_empty()));
+        self.tips
+            .extend(Some((rect, words.into())).filter(|(_, words)| !words.is_empty()));
     }
 }

@@ -7,39 +7,108 @@ use super::*;
 const UNITS: [Unit; 4] = [Unit::Bytes, Unit::Seconds, Unit::Number, Unit::Share];
 
 fn chart(words: &str, plot: Plot) -> Chart {
-    Chart { name: "chart".to_owned(), title: words.to_owned(), subtitle: words.to_owned(), plot }
+    Chart {
+        name: "chart".to_owned(),
+        title: words.to_owned(),
+        subtitle: words.to_owned(),
+        plot,
+    }
 }
 
 fn curves(axis: &Axis, values: &[f64], words: &str, marked: f64) -> Plot {
-    let point = |&value: &f64| Point { x: value, y: value, band: Some((value * 0.9, value * 1.1)), tip: words.into() };
-    let series = |joined| Series { name: words.into(), joined, points: values.iter().map(point).collect() };
-    let mark = |role| Mark { x: marked, y: marked, label: format!("{role:?} {words}"), role };
-    let guides = |&value: &f64| [Guide::Vertical(value, words.into()), Guide::Horizontal(value, words.into())];
+    let point = |&value: &f64| Point {
+        x: value,
+        y: value,
+        band: Some((value * 0.9, value * 1.1)),
+        tip: words.into(),
+    };
+    let series = |joined| Series {
+        name: words.into(),
+        joined,
+        points: values.iter().map(point).collect(),
+    };
+    let mark = |role| Mark {
+        x: marked,
+        y: marked,
+        label: format!("{role:?} {words}"),
+        role,
+    };
+    let guides = |&value: &f64| {
+        [
+            Guide::Vertical(value, words.into()),
+            Guide::Horizontal(value, words.into()),
+        ]
+    };
     Plot::Curves(Curves {
         x: axis.clone(),
         y: axis.clone(),
         series: vec![series(true), series(false)],
         marks: vec![mark(Role::Best), mark(Role::Current)],
-        guides: values.iter().flat_map(guides).chain([Guide::Diagonal(words.into())]).collect(),
+        guides: values
+            .iter()
+            .flat_map(guides)
+            .chain([Guide::Diagonal(words.into())])
+            .collect(),
     })
 }
 
 /// One chart of each kind, with `values` for all its numbers and `words` for all its text.
 fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] {
-    let axis = Axis { log, ..Axis::linear(words, unit) };
+    let axis = Axis {
+        log,
+        ..Axis::linear(words, unit)
+    };
     let names = vec![words.to_owned(); values.len()];
-    let cell = |&value: &f64| Cell { value: Some(value), role: Some(Role::Best), tip: words.into() };
-    let stretch = |&value: &f64| Stretch { node: value as u32, start: 0.0, end: value as f32, shade: Shade::OffRack };
-    let bar = |&value: &f64| Bar { label: words.into(), values: values.to_vec(), interval: Some((value, value)) };
-    let bin = |&value: &f64| Bin { from: 0, to: value as u64, files: value as u64, bytes: value as u64 };
+    let cell = |&value: &f64| Cell {
+        value: Some(value),
+        role: Some(Role::Best),
+        tip: words.into(),
+    };
+    let stretch = |&value: &f64| Stretch {
+        node: value as u32,
+        start: 0.0,
+        end: value as f32,
+        shade: Shade::OffRack,
+    };
+    let bar = |&value: &f64| Bar {
+        label: words.into(),
+        values: values.to_vec(),
+        interval: Some((value, value)),
+    };
+    let bin = |&value: &f64| Bin {
+        from: 0,
+        to: value as u64,
+        files: value as u64,
+        bytes: value as u64,
+    };
     let first = values.first().copied().unwrap_or(0.0);
-    let (x_label, y_label, cells) = (words.into(), words.into(), values.iter().map(cell).collect());
+    let (x_label, y_label, cells) = (
+        words.into(),
+        words.into(),
+        values.iter().map(cell).collect(),
+    );
     [
         curves(&axis, values, words, first),
-        Plot::HeatMap(HeatMap { x_label, y_label, columns: names.clone(), rows: names.clone(), unit, cells }),
-        Plot::Timeline(Timeline { until: first, attempts: values.iter().map(stretch).collect() }),
-        Plot::Bars(Bars { axis, parts: names, bars: values.iter().map(bar).collect() }),
-        Plot::Histogram(Histogram { bins: values.iter().map(bin).collect() }),
+        Plot::HeatMap(HeatMap {
+            x_label,
+            y_label,
+            columns: names.clone(),
+            rows: names.clone(),
+            unit,
+            cells,
+        }),
+        Plot::Timeline(Timeline {
+            until: first,
+            attempts: values.iter().map(stretch).collect(),
+        }),
+        Plot::Bars(Bars {
+            axis,
+            parts: names,
+            bars: values.iter().map(bar).collect(),
+        }),
+        Plot::Histogram(Histogram {
+            bins: values.iter().map(bin).collect(),
+        }),
     ]
     .map(|plot| chart(words, plot))
 }
@@ -52,7 +121,8 @@ fn assert_in_frame(chart: &Chart, case: &str) {
             Shape::Area(spots, _) | Shape::Line { through: spots, .. } => spots.clone(),
             Shape::Dot { at, .. } | Shape::Text(scene::Text { at, .. }) => vec![*at],
         };
-        let inside = |(x, y): &(f64, f64)| (0.0..=WIDTH).contains(x) && (0.0..=scene.height).contains(y);
+        let inside =
+            |(x, y): &(f64, f64)| (0.0..=WIDTH).contains(x) && (0.0..=scene.height).contains(y);
         assert!(spots.iter().all(inside), "{case}: {spots:?}");
     }
 }
@@ -70,8 +140,14 @@ fn degenerate_numbers_stay_in_the_frame() {
         &[f64::NAN, 2.0, f64::NEG_INFINITY],
         &[f64::INFINITY],
     ];
-    for (values, log) in cases.into_iter().flat_map(|values| [(values, false), (values, true)]) {
-        for chart in UNITS.into_iter().flat_map(|unit| every_kind(values, "words", unit, log)) {
+    for (values, log) in cases
+        .into_iter()
+        .flat_map(|values| [(values, false), (values, true)])
+    {
+        for chart in UNITS
+            .into_iter()
+            .flat_map(|unit| every_kind(values, "words", unit, log))
+        {
             assert_in_frame(&chart, &format!("{values:?}, log {log}"));
             assert!(!chart.svg().unwrap().contains("NaN"), "{values:?}");
         }
@@ -88,7 +164,9 @@ fn hostile_and_long_labels_stay_text() {
         assert_in_frame(&chart, "long labels");
         let svg = chart.svg().unwrap();
         assert!(
-            svg.contains("&lt;script&gt;") && !svg.contains("<script") && !svg.contains(['\u{1b}', '\0', '\u{ffff}'])
+            svg.contains("&lt;script&gt;")
+                && !svg.contains("<script")
+                && !svg.contains(['\u{1b}', '\0', '\u{ffff}'])
         );
         let mut reader = quick_xml::Reader::from_str(&svg);
         while reader.read_event().expect("well-formed XML") != quick_xml::events::Event::Eof {}
@@ -99,31 +177,70 @@ fn hostile_and_long_labels_stay_text() {
 #[test]
 fn marks_on_one_point_get_separate_labels_even_in_a_corner() {
     for marked in [0.0, 50.0, 100.0] {
-        let plot = curves(&Axis::linear("", Unit::Number), &[0.0, 100.0], "at 512 MiB, 3 min 20 s", marked);
+        let plot = curves(
+            &Axis::linear("", Unit::Number),
+            &[0.0, 100.0],
+            "at 512 MiB, 3 min 20 s",
+            marked,
+        );
         let scene = chart("", plot).scene();
         let labels = scene.shapes.iter().filter_map(|shape| match shape {
-            Shape::Text(text) if text.font.bold => Some(Rect::around(text.at, text.font.width(&text.words), 14.0)),
+            Shape::Text(text) if text.font.bold => {
+                Some(Rect::around(text.at, text.font.width(&text.words), 14.0))
+            }
             _ => None,
         });
         let labels: Vec<Rect> = labels.collect();
         assert_eq!(labels.len(), 2);
         assert!(!labels[0].overlaps(labels[1]));
-        assert!(labels.iter().all(|label| label.left >= 0.0 && label.right <= WIDTH));
+        assert!(
+            labels
+                .iter()
+                .all(|label| label.left >= 0.0 && label.right <= WIDTH)
+        );
     }
 }
 
 #[test]
 fn ticks_are_round_in_their_unit() {
     let ticks = |unit, log, values: [f64; 2]| {
-        let scale = Scale::new(&Axis { log, ..Axis::linear("", unit) }, values, Fit::FromZero, 6);
-        scale.ticks.into_iter().map(|(_, label)| label).collect::<Vec<_>>().join("; ")
+        let scale = Scale::new(
+            &Axis {
+                log,
+                ..Axis::linear("", unit)
+            },
+            values,
+            Fit::FromZero,
+            6,
+        );
+        scale
+            .ticks
+            .into_iter()
+            .map(|(_, label)| label)
+            .collect::<Vec<_>>()
+            .join("; ")
     };
-    assert_eq!(ticks(Unit::Bytes, true, [2.5e8, 2.2e9]), "256 MiB; 512 MiB; 1 GiB; 2 GiB");
-    assert_eq!(ticks(Unit::Seconds, false, [100.0, 400.0]), "0; 2 min; 4 min; 6 min");
-    assert_eq!(ticks(Unit::Seconds, true, [20.0, 400.0]), "20 s; 30 s; 1 min; 2 min; 5 min");
-    assert_eq!(ticks(Unit::Share, false, [0.2, 1.0]), "0%; 20%; 40%; 60%; 80%; 100%");
+    assert_eq!(
+        ticks(Unit::Bytes, true, [2.5e8, 2.2e9]),
+        "256 MiB; 512 MiB; 1 GiB; 2 GiB"
+    );
+    assert_eq!(
+        ticks(Unit::Seconds, false, [100.0, 400.0]),
+        "0; 2 min; 4 min; 6 min"
+    );
+    assert_eq!(
+        ticks(Unit::Seconds, true, [20.0, 400.0]),
+        "20 s; 30 s; 1 min; 2 min; 5 min"
+    );
+    assert_eq!(
+        ticks(Unit::Share, false, [0.2, 1.0]),
+        "0%; 20%; 40%; 60%; 80%; 100%"
+    );
     assert_eq!(ticks(Unit::Number, false, [1.0, 2.0]), "0; 1; 2");
-    assert_eq!(ticks(Unit::Number, true, [8.0, 20_000.0]), "10; 100; 1,000; 10,000");
+    assert_eq!(
+        ticks(Unit::Number, true, [8.0, 20_000.0]),
+        "10; 100; 1,000; 10,000"
+    );
 }
 
 #[test]
@@ -131,12 +248,27 @@ fn a_timeline_stays_small_however_many_attempts_it_has() {
     for count in [4, 600, 601, 1_000_000] {
         let attempt = |index: u32| {
             let start = index as f32 / count as f32 * 900.0;
-            Stretch { node: index % 1000, start, end: start + 100.0, shade: Shade::ALL[index as usize % 5] }
+            Stretch {
+                node: index % 1000,
+                start,
+                end: start + 100.0,
+                shade: Shade::ALL[index as usize % 5],
+            }
         };
-        let chart =
-            chart("Attempts", Plot::Timeline(Timeline { until: 1000.0, attempts: (0..count).map(attempt).collect() }));
+        let chart = chart(
+            "Attempts",
+            Plot::Timeline(Timeline {
+                until: 1000.0,
+                attempts: (0..count).map(attempt).collect(),
+            }),
+        );
         let (svg, png) = (chart.svg().unwrap(), chart.png().unwrap());
-        assert!(svg.len() < 150_000 && png.len() < 80_000, "{count}: {} and {}", svg.len(), png.len());
+        assert!(
+            svg.len() < 150_000 && png.len() < 80_000,
+            "{count}: {} and {}",
+            svg.len(),
+            png.len()
+        );
         assert!(svg.matches("<title>").count() >= count.min(200) as usize);
     }
 }

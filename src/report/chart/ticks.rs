@@ -47,33 +47,50 @@ impl Unit {
     fn round_values(self) -> Vec<f64> {
         match self {
             Self::Bytes => (0..64).map(|power| 2f64.powi(power)).collect(),
-            Self::Seconds => one_two_five(-9..0)
-                .chain(
-                    [1.0, MINUTE]
-                        .into_iter()
-                        .flat_map(|unit| [1.0, 2.0, 5.0, 10.0, 20.0, 30.0].map(|count| count * unit)),
-                )
-                .chain(one_two_five(0..16).map(|hours| hours * HOUR))
-                .collect(),
+            Self::Seconds => {
+                one_two_five(-9..0)
+                    .chain([1.0, MINUTE].into_iter().flat_map(|unit| {
+                        [1.0, 2.0, 5.0, 10.0, 20.0, 30.0].map(|count| count * unit)
+                    }))
+                    .chain(one_two_five(0..16).map(|hours| hours * HOUR))
+                    .collect()
+            }
             Self::Number | Self::Share => one_two_five(-9..20).collect(),
         }
     }
 
     /// Evenly spaced ticks from `low` to `high`, at least `least_step` apart.
     pub(super) fn even_ticks(self, low: f64, high: f64, least_step: f64) -> Vec<Tick> {
-        let step = self.round_values().into_iter().find(|&step| step >= least_step).unwrap_or(least_step);
+        let step = self
+            .round_values()
+            .into_iter()
+            .find(|&step| step >= least_step)
+            .unwrap_or(least_step);
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
-        multiples.map(|multiple| multiple as f64 * step).map(|value| (value, self.label(value, step))).collect()
+        multiples
+            .map(|multiple| multiple as f64 * step)
+            .map(|value| (value, self.label(value, step)))
+            .collect()
     }
 
     /// At most `most` ticks for a log axis.
     pub(super) fn log_ticks(self, low: f64, high: f64, most: usize) -> Vec<Tick> {
         let round = self.round_values();
-        let every = |stride: usize| round.iter().step_by(stride).filter(|value| (low..=high).contains(value));
+        let every = |stride: usize| {
+            round
+                .iter()
+                .step_by(stride)
+                .filter(|value| (low..=high).contains(value))
+        };
         // Decimal ticks thin out to whole powers of ten.
-        let keeps_pattern =
-            |stride: &usize| matches!(self, Self::Bytes | Self::Seconds) || *stride == 1 || stride.is_multiple_of(3);
-        let stride = (1..round.len()).filter(keeps_pattern).find(|&stride| every(stride).count() <= most);
-        every(stride.unwrap_or(round.len())).map(|&value| (value, self.label(value, value))).collect()
+        let keeps_pattern = |stride: &usize| {
+            matches!(self, Self::Bytes | Self::Seconds) || *stride == 1 || stride.is_multiple_of(3)
+        };
+        let stride = (1..round.len())
+            .filter(keeps_pattern)
+            .find(|&stride| every(stride).count() <= most);
+        every(stride.unwrap_or(round.len()))
+            .map(|&value| (value, self.label(value, value)))
+            .collect()
     }
 }

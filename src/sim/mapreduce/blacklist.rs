@@ -22,7 +22,9 @@ impl Blacklist {
     pub fn new(conf: &Conf, nodes: usize) -> Result<Self> {
         let percent = usize::try_from(conf.whole(Prop::BlacklistIgnorePercent)?);
         Ok(Self {
-            threshold: conf.positive(Prop::FailuresPerNode)?.filter(|_| conf.flag(Prop::Blacklisting)),
+            threshold: conf
+                .positive(Prop::FailuresPerNode)?
+                .filter(|_| conf.flag(Prop::Blacklisting)),
             too_long: percent.map_or(usize::MAX, |percent| (percent * nodes).div_ceil(100)),
             failures: BTreeMap::new(),
             listed: BTreeSet::new(),

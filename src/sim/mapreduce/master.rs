@@ -26,7 +26,10 @@ struct Line {
 
 impl Line {
     fn new(priority: Priority) -> Self {
-        Self { tasks: VecDeque::new(), ask: Ask::new(priority) }
+        Self {
+            tasks: VecDeque::new(),
+            ask: Ask::new(priority),
+        }
     }
 
     fn edit(&mut self) -> &mut VecDeque<TaskId> {
@@ -78,7 +81,12 @@ pub(super) struct Master<'a, 'w> {
 }
 
 impl<'a, 'w> Master<'a, 'w> {
-    pub fn new(settings: &'a Settings, run: &'a Run<'a>, work: &'w mut Work<'a>, manager: ResourceManager<'a>) -> Self {
+    pub fn new(
+        settings: &'a Settings,
+        run: &'a Run<'a>,
+        work: &'w mut Work<'a>,
+        manager: ResourceManager<'a>,
+    ) -> Self {
         let first_reduce = run.tasks.len() as TaskId;
         Self {
             settings,
@@ -118,7 +126,11 @@ impl<'a, 'w> Master<'a, 'w> {
             let exit = self.exiting.front().map_or(Instant::NEVER, |&(at, _)| at);
             let finished = self.work.advance(heartbeat.min(scan).min(exit));
             let now = self.work.now();
-            check_clock(if self.preemptions < ENDLESS { now } else { Instant::NEVER })?;
+            check_clock(if self.preemptions < ENDLESS {
+                now
+            } else {
+                Instant::NEVER
+            })?;
             if let Some(slot) = finished {
                 self.out_of_steps(slot);
             } else if let Some((_, launch)) = self.exiting.pop_front_if(|(at, _)| *at == now) {
@@ -133,7 +145,11 @@ impl<'a, 'w> Master<'a, 'w> {
             next_heartbeat = next_heartbeat.next_beat(interval, now);
             quiet_until = now;
         }
-        let (now, failed) = (self.work.now(), self.settings.is_fatal(self.failed_maps, self.run.tasks.len()));
+        let (now, failed) = (
+            self.work.now(),
+            self.settings
+                .is_fatal(self.failed_maps, self.run.tasks.len()),
+        );
         Ok(Milestones {
             ready,
             maps_done: self.maps_done,
@@ -146,59 +162,98 @@ impl<'a, 'w> Master<'a, 'w> {
     fn is_over(&self) -> bool {
         let [maps, reduces] = self.tally.map(|tally| tally.done);
         maps == self.run.tasks.len() && reduces == self.settings.reduces as usize
-            || self.settings.is_fatal(self.failed_maps, self.run.tasks.len())
+            || self
+                .settings
+                .is_fatal(self.failed_maps, self.run.tasks.len())
     }
 
     /// How many maps and how many reduces wait for a container.
     fn waiting(&self) -> [usize; 2] {
-        [self.maps.len() + self.retries.tasks.len(), self.reduces.tasks.len() + self.pending_reduces.len()]
+        [
+            self.maps.len() + self.retries.tasks.len(),
+            self.reduces.tasks.len() + self.pending_reduces.len(),
+        ]
     }
 
     /// One call to the ResourceManager. Gives when another could matter without an attempt ending first.
     fn heartbeat(&mut self) -> Instant {
         self.manager.call(self.work.now(), &mut self.grants);
         let mut eventful = self.send_asks() | !self.surplus.is_empty() | !self.grants.is_empty();
-        self.surplus.drain(..).for_each(|grant| self.manager.give_back(grant));
+        self.surplus
+            .drain(..)
+            .for_each(|grant| self.manager.give_back(grant));
         self.blacklist.send(&mut self.manager);
         for tally in &mut self.tally {
             eventful |= tally.unreported > 0;
             tally.assigned -= std::mem::take(&mut tally.unreported);
         }
         self.assign();
-        let next_plan = if self.settings.reduces > 0 { self.plan_reduces() } else { Instant::NEVER };
-        if eventful || next_plan <= self.work.now() { self.work.now() } else { next_plan.min(self.manager.next_news()) }
+        let next_plan = if self.settings.reduces > 0 {
+            self.plan_reduces()
+        } else {
+            Instant::NEVER
+        };
+        if eventful || next_plan <= self.work.now() {
+            self.work.now()
+        } else {
+            next_plan.min(self.manager.next_news())
+        }
     }
 
     /// How many more maps and reduces the running limits allow.
     fn allowed(&self) -> [usize; 2] {
         let [maps, reduces] = self.tally.map(|tally| tally.assigned);
-        [self.settings.map_limit.saturating_sub(maps), self.settings.reduce_limit.saturating_sub(reduces)]
+        [
+            self.settings.map_limit.saturating_sub(maps),
+            self.settings.reduce_limit.saturating_sub(reduces),
+        ]
     }
 
     fn send_asks(&mut self) -> bool {
         let ([maps, reduces], retries) = (self.allowed(), self.retries.tasks.len());
         self.retries.ask.send(&mut self.manager, retries, maps)
-            | self.reduces.ask.send(&mut self.manager, self.reduces.tasks.len(), reduces)
-            | self.maps.send(&mut self.manager, maps.saturating_sub(retries))
+            | self
+                .reduces
+                .ask
+                .send(&mut self.manager, self.reduces.tasks.len(), reduces)
+            | self
+                .maps
+                .send(&mut self.manager, maps.saturating_sub(retries))
     }
 
     fn assign(&mut self) {
         let mut grants = std::mem::take(&mut self.grants);
-        self.surplus.extend(grants.extract_if(.., |grant| self.blacklist.bars(grant.node)));
+        self.surplus
+            .extend(grants.extract_if(.., |grant| self.blacklist.bars(grant.node)));
         grants.retain(|grant| {
             let (line, allowed) = match (grant.priority, self.allowed()) {
                 (Priority::RetriedMap, [maps, _]) => (&mut self.retries, maps),
                 (Priority::Reduce, [_, reduces]) => (&mut self.reduces, reduces),
                 _ => return true,
             };
-            let task = if allowed > 0 { line.edit().pop_front() } else { None };
-            task.map(|task| self.launch(task, grant.node, Locality::OffRack)).is_none()
+            let task = if allowed > 0 {
+                line.edit().pop_front()
+            } else {
+                None
+            };
+            task.map(|task| self.launch(task, grant.node, Locality::OffRack))
+                .is_none()
         });
-        let (allowed, startup) = (self.allowed()[0], self.run.job.costs.startup + self.run.job.costs.warmup);
-        self.maps.assign(&mut grants, allowed, |task, node, locality| {
-            self.work.launch(Launch { task, node, locality, holder: 0, startup });
-            self.tally[TaskKind::Map as usize].assigned += 1;
-        });
+        let (allowed, startup) = (
+            self.allowed()[0],
+            self.run.job.costs.startup + self.run.job.costs.warmup,
+        );
+        self.maps
+            .assign(&mut grants, allowed, |task, node, locality| {
+                self.work.launch(Launch {
+                    task,
+                    node,
+                    locality,
+                    holder: 0,
+                    startup,
+                });
+                self.tally[TaskKind::Map as usize].assigned += 1;
+            });
         self.surplus.append(&mut grants);
         self.grants = grants;
         // An unused container may have used up an ask that still stands.
@@ -213,8 +268,19 @@ impl<'a, 'w> Master<'a, 'w> {
 
     fn launch(&mut self, task: TaskId, node: NodeId, locality: Locality) {
         let (costs, kind) = (&self.run.job.costs, self.kind_of(task));
-        let startup = costs.warmup + if kind == TaskKind::Map { costs.startup } else { costs.reduce_startup };
-        let slot = self.work.launch(Launch { task, node, locality, holder: 0, startup });
+        let startup = costs.warmup
+            + if kind == TaskKind::Map {
+                costs.startup
+            } else {
+                costs.reduce_startup
+            };
+        let slot = self.work.launch(Launch {
+            task,
+            node,
+            locality,
+            holder: 0,
+            startup,
+        });
         self.tally[kind as usize].assigned += 1;
         if kind == TaskKind::Reduce {
             self.shuffle.enrol(slot);
@@ -222,7 +288,11 @@ impl<'a, 'w> Master<'a, 'w> {
     }
 
     fn kind_of(&self, task: TaskId) -> TaskKind {
-        if (task as usize) < self.run.tasks.len() { TaskKind::Map } else { TaskKind::Reduce }
+        if (task as usize) < self.run.tasks.len() {
+            TaskKind::Map
+        } else {
+            TaskKind::Reduce
+        }
     }
 
     fn release(&mut self, launch: Launch) {
@@ -234,14 +304,28 @@ impl<'a, 'w> Master<'a, 'w> {
 
     fn free(&mut self, launch: Launch) {
         let kind = self.kind_of(launch.task);
-        let priority = if kind == TaskKind::Map { Priority::Map } else { Priority::Reduce };
-        self.manager.container_ended(self.work.now(), Grant { node: launch.node, priority });
+        let priority = if kind == TaskKind::Map {
+            Priority::Map
+        } else {
+            Priority::Reduce
+        };
+        self.manager.container_ended(
+            self.work.now(),
+            Grant {
+                node: launch.node,
+                priority,
+            },
+        );
         self.tally[kind as usize].unreported += 1;
     }
 
     fn out_of_steps(&mut self, slot: Slot) {
         let attempt = self.work.attempt(slot);
-        let (launch, kind, took) = (attempt.launch, attempt.kind, self.work.now() - attempt.launched);
+        let (launch, kind, took) = (
+            attempt.launch,
+            attempt.kind,
+            self.work.now() - attempt.launched,
+        );
         if kind == TaskKind::Reduce && self.shuffle.carry_on(self.work, slot) {
             return;
         }
@@ -258,7 +342,8 @@ impl<'a, 'w> Master<'a, 'w> {
                 self.task_done(launch.task, kind);
             }
             // A copy that still waits for its container serves as the retry.
-            Verdict::Retry if self.speculator.has_copy(launch.task) && self.is_waiting(launch.task) => {}
+            Verdict::Retry
+                if self.speculator.has_copy(launch.task) && self.is_waiting(launch.task) => {}
             Verdict::Retry => self.retries.edit().push_back(launch.task),
             Verdict::Continues => {}
         }
@@ -285,10 +370,17 @@ impl<'a, 'w> Master<'a, 'w> {
     }
 
     fn speculate(&mut self) {
-        for task in self.speculator.scan(self.work, self.waiting()).into_iter().flatten() {
+        for task in self
+            .speculator
+            .scan(self.work, self.waiting())
+            .into_iter()
+            .flatten()
+        {
             match self.kind_of(task) {
                 TaskKind::Reduce => self.pending_reduces.push_back(task),
-                TaskKind::Map if self.work.task(task).failures > 0 => self.retries.edit().push_back(task),
+                TaskKind::Map if self.work.task(task).failures > 0 => {
+                    self.retries.edit().push_back(task)
+                }
                 TaskKind::Map => self.maps.add(task),
             }
         }
@@ -310,7 +402,9 @@ impl<'a, 'w> Master<'a, 'w> {
         let (withdrawn, killed) = match self.ramp.plan(&census, self.work.now()) {
             Plan::Keep => return self.ramp.preemption_due(&census),
             Plan::Ask(count) => {
-                self.reduces.edit().extend(self.pending_reduces.drain(..count));
+                self.reduces
+                    .edit()
+                    .extend(self.pending_reduces.drain(..count));
                 return self.work.now();
             }
             Plan::Withdraw(count) => (count, 0),
@@ -319,9 +413,18 @@ impl<'a, 'w> Master<'a, 'w> {
                 (census.asked_reduces, count)
             }
         };
-        self.pending_reduces.extend(self.reduces.edit().drain(census.asked_reduces - withdrawn..));
-        let running = self.work.running().filter(|(_, attempt)| killed > 0 && attempt.kind == TaskKind::Reduce);
-        let mut running: Vec<_> = running.map(|(slot, _)| (self.work.progress(slot), slot)).collect();
+        self.pending_reduces.extend(
+            self.reduces
+                .edit()
+                .drain(census.asked_reduces - withdrawn..),
+        );
+        let running = self
+            .work
+            .running()
+            .filter(|(_, attempt)| killed > 0 && attempt.kind == TaskKind::Reduce);
+        let mut running: Vec<_> = running
+            .map(|(slot, _)| (self.work.progress(slot), slot))
+            .collect();
         running.sort_by(|a, b| a.0.total_cmp(&b.0));
         for &(_, slot) in running.iter().take(killed) {
             let launch = self.work.kill(slot);

@@ -47,22 +47,40 @@ impl Settings {
     pub fn new(conf: &Conf, costs: &Costs, cluster: &Cluster, splits: &Splits) -> Result<Self> {
         let maps = splits.len() as u64;
         if (0..maps as i64).contains(&conf.whole(Prop::MaxMaps)?) {
-            let why = format!("makes the client refuse this job's {} splits", grouped(maps));
-            return Err(conf.refusal(Prop::MaxMaps, &why).remedy("use larger splits or `combine`, or raise the limit"));
+            let why = format!(
+                "makes the client refuse this job's {} splits",
+                grouped(maps)
+            );
+            return Err(conf
+                .refusal(Prop::MaxMaps, &why)
+                .remedy("use larger splits or `combine`, or raise the limit"));
         }
         let reduces = conf.positive(Prop::Reduces)?.unwrap_or(0);
         if reduces > MAX_REDUCES {
             let why = format!("is past the limit of {}", grouped(MAX_REDUCES));
-            return Err(conf.refusal(Prop::Reduces, &why).remedy("use fewer reduces"));
+            return Err(conf
+                .refusal(Prop::Reduces, &why)
+                .remedy("use fewer reduces"));
         }
         let uber = uber::applies(conf, splits, reduces)?;
         let asked = Containers::new(conf, Engine::MapReduce)?;
-        let limit = |prop| -> Result<_> { Ok(conf.positive(prop)?.map_or(usize::MAX, |limit| limit as usize)) };
+        let limit = |prop| -> Result<_> {
+            Ok(conf
+                .positive(prop)?
+                .map_or(usize::MAX, |limit| limit as usize))
+        };
 
         // Calls to the file system, for one output file from each task that writes any.
-        let committing = if reduces > 0 { reduces } else { maps * u64::from(costs.output > 0.0) };
-        let (for_task, for_job) =
-            if conf.whole(Prop::CommitterVersion)? == 1 { (4, 5 + 4 * committing) } else { (6, 4) };
+        let committing = if reduces > 0 {
+            reduces
+        } else {
+            maps * u64::from(costs.output > 0.0)
+        };
+        let (for_task, for_job) = if conf.whole(Prop::CommitterVersion)? == 1 {
+            (4, 5 + 4 * committing)
+        } else {
+            (6, 4)
+        };
         Ok(Self {
             yarn: yarn::Settings::new(conf, Engine::MapReduce, cluster, reduces > 0, uber)?,
             reduces: reduces as u32,
@@ -83,13 +101,20 @@ impl Settings {
     }
 
     pub fn slots(&self) -> u64 {
-        if self.uber { 1 } else { self.yarn.slots().min(self.map_limit as u64) }
+        if self.uber {
+            1
+        } else {
+            self.yarn.slots().min(self.map_limit as u64)
+        }
     }
 
     #[inline]
     pub fn map_output(&self, bytes: f64) -> MapOutput {
         match self.reduces {
-            0 if bytes > 0.0 => MapOutput { commit: self.task_commit, ..MapOutput::NONE },
+            0 if bytes > 0.0 => MapOutput {
+                commit: self.task_commit,
+                ..MapOutput::NONE
+            },
             0 => MapOutput::NONE,
             _ => self.sort.of_map(bytes),
         }
@@ -101,7 +126,11 @@ impl Settings {
     }
 }
 
-pub(super) fn run<'a>(settings: &'a Settings, run: &'a Run<'a>, work: &mut Work<'a>) -> Result<Milestones> {
+pub(super) fn run<'a>(
+    settings: &'a Settings,
+    run: &'a Run<'a>,
+    work: &mut Work<'a>,
+) -> Result<Milestones> {
     let mut manager = yarn::ResourceManager::new(&settings.yarn, run.cluster, run.seed);
     let (granted, node) = manager.start_master()?;
     work.advance(granted + run.job.costs.am_startup);

@@ -49,9 +49,14 @@ pub(super) struct Ramp {
 impl Ramp {
     pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
         let counts_cores = Yarn::new(conf)?.counts_cores;
-        let counted = |size: Resources| Resources { cores: size.cores * u64::from(counts_cores), ..size };
+        let counted = |size: Resources| Resources {
+            cores: size.cores * u64::from(counts_cores),
+            ..size
+        };
         let seconds = |prop| -> Result<_> {
-            Ok(u64::try_from(conf.whole(prop)?).ok().map(|secs| Span::from_millis(secs * 1000)))
+            Ok(u64::try_from(conf.whole(prop)?)
+                .ok()
+                .map(|secs| Span::from_millis(secs * 1000)))
         };
         Ok(Self {
             map: counted(asked.map),
@@ -67,38 +72,64 @@ impl Ramp {
 
     /// When reduces must give way to starving maps, if nothing changes until then.
     pub fn preemption_due(&self, census: &Census) -> Instant {
-        let Some(since) = self.maps_wait_since.filter(|_| census.maps_starve()) else { return Instant::NEVER };
+        let Some(since) = self.maps_wait_since.filter(|_| census.maps_starve()) else {
+            return Instant::NEVER;
+        };
         // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
-        let unconditional = self.unconditional_delay.unwrap_or(Span::from_millis(3_600_000));
-        since + if census.headroom.holds(self.map) { unconditional } else { unconditional.min(self.preempt_delay) }
+        let unconditional = self
+            .unconditional_delay
+            .unwrap_or(Span::from_millis(3_600_000));
+        since
+            + if census.headroom.holds(self.map) {
+                unconditional
+            } else {
+                unconditional.min(self.preempt_delay)
+            }
     }
 
     pub fn plan(&mut self, census: &Census, now: Instant) -> Plan {
-        self.maps_wait_since = (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
+        self.maps_wait_since =
+            (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
         let (map, reduce) = (self.map, self.reduce);
-        let limit =
-            census.headroom + reduce.times(census.assigned_reduces as u64) + map.times(census.assigned_maps as u64);
+        let limit = census.headroom
+            + reduce.times(census.assigned_reduces as u64)
+            + map.times(census.assigned_maps as u64);
         if now >= self.preemption_due(census) {
             let reduces_for = |room: Resources| {
-                let for_cores = if reduce.cores > 0 { room.cores.div_ceil(reduce.cores) } else { 0 };
+                let for_cores = if reduce.cores > 0 {
+                    room.cores.div_ceil(reduce.cores)
+                } else {
+                    0
+                };
                 room.memory.div_ceil(reduce.memory).max(for_cores) as usize
             };
-            let allowed = reduces_for(map).max(reduces_for(limit.share(self.preemption_limit.clamp(0.0, 1.0))));
+            let allowed = reduces_for(map).max(reduces_for(
+                limit.share(self.preemption_limit.clamp(0.0, 1.0)),
+            ));
             return Plan::Preempt(allowed.min(reduces_for(map.times(census.waiting_maps as u64))));
         }
-        if census.pending_reduces == 0 || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil() {
+        if census.pending_reduces == 0
+            || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil()
+        {
             return Plan::Keep;
         }
         if census.waiting_maps == 0 {
             return Plan::Ask(census.pending_reduces);
         }
         let share = (census.done_maps as f64 / census.maps as f64).min(self.ramp_up_limit);
-        let (ideal, for_maps) =
-            (limit.share(share.max(0.0)), map.times((census.waiting_maps + census.assigned_maps) as u64));
-        let budget = if (limit - ideal).holds(for_maps) { limit - for_maps } else { ideal };
+        let (ideal, for_maps) = (
+            limit.share(share.max(0.0)),
+            map.times((census.waiting_maps + census.assigned_maps) as u64),
+        );
+        let budget = if (limit - ideal).holds(for_maps) {
+            limit - for_maps
+        } else {
+            ideal
+        };
         // An excess is withdrawn only in whole reduces.
         let held = reduce.times((census.asked_reduces + census.assigned_reduces) as u64);
-        let excess = ((held - budget).memory / reduce.memory).max((held - budget).cores / reduce.cores.max(1));
+        let excess = ((held - budget).memory / reduce.memory)
+            .max((held - budget).cores / reduce.cores.max(1));
         match (budget - held).count_of(reduce) as i64 - excess as i64 {
             more @ 1.. => Plan::Ask(census.pending_reduces.min(more as usize)),
             fewer @ ..=-1 if census.asked_reduces > 0 => {
@@ -116,7 +147,9 @@ mod tests {
 
     fn plan(census: &Census) -> Plan {
         let conf = Conf::default();
-        Ramp::new(&conf, Containers::new(&conf, Engine::MapReduce).unwrap()).unwrap().plan(census, Instant::START)
+        Ramp::new(&conf, Containers::new(&conf, Engine::MapReduce).unwrap())
+            .unwrap()
+            .plan(census, Instant::START)
     }
 
     #[test]
@@ -132,11 +165,35 @@ mod tests {
             headroom: Resources::NONE,
         };
         assert_eq!(plan(&full), Plan::Keep);
-        assert_eq!(plan(&Census { done_maps: 250, ..full }), Plan::Ask(25));
-        assert_eq!(plan(&Census { done_maps: 800, ..full }), Plan::Ask(50));
-        assert_eq!(plan(&Census { done_maps: 900, waiting_maps: 0, ..full }), Plan::Ask(80));
         assert_eq!(
-            plan(&Census { waiting_maps: 3, assigned_maps: 0, assigned_reduces: 100, ..full }),
+            plan(&Census {
+                done_maps: 250,
+                ..full
+            }),
+            Plan::Ask(25)
+        );
+        assert_eq!(
+            plan(&Census {
+                done_maps: 800,
+                ..full
+            }),
+            Plan::Ask(50)
+        );
+        assert_eq!(
+            plan(&Census {
+                done_maps: 900,
+                waiting_maps: 0,
+                ..full
+            }),
+            Plan::Ask(80)
+        );
+        assert_eq!(
+            plan(&Census {
+                waiting_maps: 3,
+                assigned_maps: 0,
+                assigned_reduces: 100,
+                ..full
+            }),
             Plan::Preempt(3)
         );
     }

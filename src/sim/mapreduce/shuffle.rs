@@ -34,11 +34,19 @@ pub(super) struct Shuffle<'a> {
 
 impl<'a> Shuffle<'a> {
     pub fn new(settings: &'a Settings, run: &'a Run<'a>) -> Self {
-        Self { settings, run, offered: Output::default(), rounds: (0, 1), by_slot: Vec::new(), idle: Vec::new() }
+        Self {
+            settings,
+            run,
+            offered: Output::default(),
+            rounds: (0, 1),
+            by_slot: Vec::new(),
+            idle: Vec::new(),
+        }
     }
 
     pub fn enrol(&mut self, slot: Slot) {
-        self.by_slot.resize(self.by_slot.len().max(slot.index() + 1), Fetcher::default());
+        self.by_slot
+            .resize(self.by_slot.len().max(slot.index() + 1), Fetcher::default());
         self.by_slot[slot.index()] = Fetcher::default();
     }
 
@@ -52,7 +60,9 @@ impl<'a> Shuffle<'a> {
         }
         let (dataset, maps) = (self.run.input.dataset, self.run.tasks.len());
         let chunks = self.run.tasks.chunks(task).iter();
-        let input: f64 = chunks.map(|chunk| chunk.length as f64 * dataset.kind(chunk.file).compression).sum();
+        let input: f64 = chunks
+            .map(|chunk| chunk.length as f64 * dataset.kind(chunk.file).compression)
+            .sum();
         self.offered.maps += 1;
         self.offered.bytes += input * self.run.job.costs.output / f64::from(self.settings.reduces);
         if self.offered.maps == self.rounds.1 {
@@ -86,10 +96,23 @@ impl<'a> Shuffle<'a> {
     /// Fetches all that is on offer, and writes it to the reduce's own disk.
     fn fetch(&mut self, work: &mut Work, slot: Slot, after: Span) {
         let earlier = std::mem::replace(&mut self.by_slot[slot.index()].fetched, self.offered);
-        let (bytes, outputs) = (self.offered.bytes - earlier.bytes, (self.offered.maps - earlier.maps) as f64);
-        let (cluster, own_disk) = (self.run.cluster, Source::Disk(work.attempt(slot).launch.node));
-        let nodes = if self.settings.uber { 1.0 } else { cluster.nodes.len() as f64 };
-        let (local, in_rack) = (1.0 / nodes, (1.0 / cluster.topology.rack_count() as f64).max(1.0 / nodes));
+        let (bytes, outputs) = (
+            self.offered.bytes - earlier.bytes,
+            (self.offered.maps - earlier.maps) as f64,
+        );
+        let (cluster, own_disk) = (
+            self.run.cluster,
+            Source::Disk(work.attempt(slot).launch.node),
+        );
+        let nodes = if self.settings.uber {
+            1.0
+        } else {
+            cluster.nodes.len() as f64
+        };
+        let (local, in_rack) = (
+            1.0 / nodes,
+            (1.0 / cluster.topology.rack_count() as f64).max(1.0 / nodes),
+        );
         let parts = [
             (Source::Shuffle { off_rack: true }, 1.0 - in_rack),
             (Source::Shuffle { off_rack: false }, in_rack - local),
@@ -97,17 +120,27 @@ impl<'a> Shuffle<'a> {
         ];
         let progress = self.offered.maps as f32 / self.run.tasks.len() as f32 / 3.0;
         let flows = parts.map(|(source, share)| Flow::of_bytes(source, bytes * share));
-        let requests = self.run.job.costs.fetch.secs() * outputs / self.settings.sort.parallel_copies.min(nodes);
-        let steps = flows.into_iter().filter(|flow| flow.bytes >= 1.0).map(|flow| (Step::Move(flow), progress));
+        let requests = self.run.job.costs.fetch.secs() * outputs
+            / self.settings.sort.parallel_copies.min(nodes);
+        let steps = flows
+            .into_iter()
+            .filter(|flow| flow.bytes >= 1.0)
+            .map(|flow| (Step::Move(flow), progress));
         work.resume(slot, after + Span::from_secs(requests), steps);
     }
 
     fn reduce(&mut self, work: &mut Work, slot: Slot) {
         self.by_slot[slot.index()].is_reducing = true;
         let (attempt, bytes) = (work.attempt(slot), self.offered.bytes);
-        let merging = Flow::of_bytes(Source::Disk(attempt.launch.node), self.settings.sort.of_reduce(bytes));
-        let reducing =
-            Flow { bytes, processing: bytes / self.run.job.costs.reduce_rate.0 * attempt.slowness, ..merging };
+        let merging = Flow::of_bytes(
+            Source::Disk(attempt.launch.node),
+            self.settings.sort.of_reduce(bytes),
+        );
+        let reducing = Flow {
+            bytes,
+            processing: bytes / self.run.job.costs.reduce_rate.0 * attempt.slowness,
+            ..merging
+        };
         let steps = [
             (Step::Move(merging), 2.0 / 3.0),
             (Step::Move(reducing), 1.0),

@@ -21,9 +21,15 @@ pub(super) struct Sort {
 impl Sort {
     pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
         let share = |prop| conf.float(prop).map(|share| share.clamp(0.0, 1.0));
-        let given_heap = conf.positive(Prop::ReduceHeap)?.or(conf.positive(Prop::ChildHeap)?);
-        let heap = given_heap.map_or(asked.reduce.memory as f64 * share(Prop::HeapRatio)?, |heap| heap as f64);
-        let map_spill = conf.required(Prop::SortBuffer)? as f64 * MIB * share(Prop::SpillPercent)? / BUFFER_PER_BYTE;
+        let given_heap = conf
+            .positive(Prop::ReduceHeap)?
+            .or(conf.positive(Prop::ChildHeap)?);
+        let heap = given_heap.map_or(
+            asked.reduce.memory as f64 * share(Prop::HeapRatio)?,
+            |heap| heap as f64,
+        );
+        let map_spill = conf.required(Prop::SortBuffer)? as f64 * MIB * share(Prop::SpillPercent)?
+            / BUFFER_PER_BYTE;
         let reduce_spill = heap * MIB * share(Prop::ShuffleBuffer)? * share(Prop::ShuffleMerge)?;
         Ok(Self {
             map_spill: map_spill.max(1024.0),
@@ -37,7 +43,11 @@ impl Sort {
     pub fn of_map(&self, bytes: f64) -> MapOutput {
         let spills = (bytes / self.map_spill).ceil().max(1.0);
         let written_meanwhile = (spills - 1.0) * self.map_spill;
-        let merging = if spills > 1.0 { 2.0 * bytes * (1.0 + self.merged_early(spills as u64)) } else { 0.0 };
+        let merging = if spills > 1.0 {
+            2.0 * bytes * (1.0 + self.merged_early(spills as u64))
+        } else {
+            0.0
+        };
         MapOutput {
             written_meanwhile,
             moved_afterwards: bytes - written_meanwhile + merging,
@@ -66,11 +76,19 @@ mod tests {
 
     #[test]
     fn disk_traffic_grows_in_steps_with_the_spills() {
-        let sort = Sort { map_spill: 100.0, reduce_spill: 100.0, factor: 10, parallel_copies: 5.0 };
+        let sort = Sort {
+            map_spill: 100.0,
+            reduce_spill: 100.0,
+            factor: 10,
+            parallel_copies: 5.0,
+        };
         let times_its_size = |bytes: f64| {
             let output = sort.of_map(bytes);
             (output.written_meanwhile + output.moved_afterwards) / bytes
         };
-        assert_eq!([80.0, 200.0, 1000.0, 1200.0, 10_000.0].map(times_its_size), [1.0, 3.0, 3.0, 3.5, 5.0]);
+        assert_eq!(
+            [80.0, 200.0, 1000.0, 1200.0, 10_000.0].map(times_its_size),
+            [1.0, 3.0, 3.0, 3.5, 5.0]
+        );
     }
 }

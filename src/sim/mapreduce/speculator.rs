@@ -29,7 +29,9 @@ pub(super) struct Speculation {
 
 impl Speculation {
     pub fn new(conf: &Conf) -> Result<Self> {
-        let by_timeout = conf.positive(Prop::TaskTimeout)?.map_or(60_000, |timeout| timeout / 100);
+        let by_timeout = conf
+            .positive(Prop::TaskTimeout)?
+            .map_or(60_000, |timeout| timeout / 100);
         Ok(Self {
             enabled: [Prop::MapSpeculation, Prop::ReduceSpeculation].map(|prop| conf.flag(prop)),
             after_nothing: Span::from_millis(conf.required(Prop::RetryAfterNoSpeculate)?),
@@ -37,7 +39,11 @@ impl Speculation {
             minimum_allowed: conf.whole(Prop::SpeculativeMinimum)? as f64,
             share_of_all: conf.float(Prop::SpeculativeCapTotal)?,
             share_of_running: conf.float(Prop::SpeculativeCapRunning)?,
-            report_interval: Span::from_millis(conf.positive(Prop::ProgressInterval)?.unwrap_or(by_timeout).max(1)),
+            report_interval: Span::from_millis(
+                conf.positive(Prop::ProgressInterval)?
+                    .unwrap_or(by_timeout)
+                    .max(1),
+            ),
         })
     }
 }
@@ -74,7 +80,10 @@ impl<'a> Speculator<'a> {
     pub fn new(settings: &'a Speculation, tasks: [usize; 2], now: Instant) -> Self {
         Self {
             settings,
-            records: tasks.map(|tasks| Record { tasks, ..Record::default() }),
+            records: tasks.map(|tasks| Record {
+                tasks,
+                ..Record::default()
+            }),
             next_scan: now,
             idle_scans: 0,
             idle_since: now,
@@ -98,8 +107,13 @@ impl<'a> Speculator<'a> {
     /// A kind of task is looked at once none waits for a container and a twentieth have succeeded.
     #[inline]
     fn considers(&self, kind: usize, waiting: [usize; 2]) -> bool {
-        let Record { tasks, succeeded, .. } = self.records[kind];
-        waiting[kind] == 0 && self.settings.enabled[kind] && succeeded * 20 >= tasks.max(1) && succeeded < tasks
+        let Record {
+            tasks, succeeded, ..
+        } = self.records[kind];
+        waiting[kind] == 0
+            && self.settings.enabled[kind]
+            && succeeded * 20 >= tasks.max(1)
+            && succeeded < tasks
     }
 
     /// The next scan that could find anything.
@@ -117,20 +131,39 @@ impl<'a> Speculator<'a> {
         let (mut shortest_mean, settings) = (f64::INFINITY, self.settings);
         let chosen = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
             let record = self.records[kind as usize];
-            let mean = self.considers(kind as usize, waiting).then(|| record.seconds / record.succeeded as f64)?;
+            let mean = self
+                .considers(kind as usize, waiting)
+                .then(|| record.seconds / record.succeeded as f64)?;
             shortest_mean = shortest_mean.min(mean);
             self.choose(work, kind, mean)
         });
         self.copied.extend(chosen.into_iter().flatten());
-        let pause = if chosen == [None; 2] { settings.after_nothing } else { settings.after_a_copy };
+        let pause = if chosen == [None; 2] {
+            settings.after_nothing
+        } else {
+            settings.after_a_copy
+        };
         // Among very long tasks a scan each second finds nothing new, and would be most of the simulation's cost.
-        let patience = if chosen == [None; 2] { shortest_mean / 100.0 } else { shortest_mean / 1000.0 };
+        let patience = if chosen == [None; 2] {
+            shortest_mean / 100.0
+        } else {
+            shortest_mean / 1000.0
+        };
         if self.idle_scans == 0 {
             self.idle_since = work.now();
         }
-        self.idle_scans = if chosen == [None; 2] { self.idle_scans + 1 } else { 0 };
-        let lull = if self.idle_scans > PATIENT_SCANS { (work.now() - self.idle_since).secs() } else { 0.0 };
-        self.next_scan = work.now() + pause.max(Span::from_secs(patience.max(lull * SHARE_OF_LULL)));
+        self.idle_scans = if chosen == [None; 2] {
+            self.idle_scans + 1
+        } else {
+            0
+        };
+        let lull = if self.idle_scans > PATIENT_SCANS {
+            (work.now() - self.idle_since).secs()
+        } else {
+            0.0
+        };
+        self.next_scan =
+            work.now() + pause.max(Span::from_secs(patience.max(lull * SHARE_OF_LULL)));
         chosen
     }
 
@@ -138,7 +171,9 @@ impl<'a> Speculator<'a> {
         let (mut alone, mut paired) = (0.0, 0.0);
         let mut latest = (work.now().secs() + mean, None);
         for (slot, attempt) in work.running().filter(|(_, attempt)| attempt.kind == kind) {
-            if self.has_copy(attempt.launch.task) && work.task(attempt.launch.task).running().count() > 1 {
+            if self.has_copy(attempt.launch.task)
+                && work.task(attempt.launch.task).running().count() > 1
+            {
                 paired += 0.5;
                 continue;
             }
@@ -148,16 +183,30 @@ impl<'a> Speculator<'a> {
             }
         }
         let of_all = self.settings.share_of_all * self.records[kind as usize].tasks as f64;
-        let cap = self.settings.minimum_allowed.max(of_all).max(self.settings.share_of_running * alone).floor();
+        let cap = self
+            .settings
+            .minimum_allowed
+            .max(of_all)
+            .max(self.settings.share_of_running * alone)
+            .floor();
         latest.1.filter(|_| paired < cap)
     }
 
     /// Its launch, plus the time to its last report over the progress in that. A task's first tick reports nothing.
     fn expected_end(&mut self, work: &Work, slot: Slot) -> Option<f64> {
-        self.by_slot.resize(self.by_slot.len().max(slot.index() + 1), Watch::default());
-        let (attempt, watch, now) = (work.attempt(slot), &mut self.by_slot[slot.index()], work.now());
+        self.by_slot
+            .resize(self.by_slot.len().max(slot.index() + 1), Watch::default());
+        let (attempt, watch, now) = (
+            work.attempt(slot),
+            &mut self.by_slot[slot.index()],
+            work.now(),
+        );
         if watch.launched != Some(attempt.launched) {
-            *watch = Watch { launched: Some(attempt.launched), unchanged_since: now, ..Watch::default() };
+            *watch = Watch {
+                launched: Some(attempt.launched),
+                unchanged_since: now,
+                ..Watch::default()
+            };
         }
         let (working, interval) = ((now - attempt.ready).secs(), self.settings.report_interval);
         let ticks = (working / interval.secs()) as u64;
@@ -171,8 +220,9 @@ impl<'a> Speculator<'a> {
             return watch.expected_end;
         };
         watch.unchanged_since = now;
-        watch.expected_end =
-            Some(attempt.launched.secs() + (as_of - attempt.launched).secs() / watch.progress.max(1e-4));
+        watch.expected_end = Some(
+            attempt.launched.secs() + (as_of - attempt.launched).secs() / watch.progress.max(1e-4),
+        );
         watch.expected_end
     }
 }

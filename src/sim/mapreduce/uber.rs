@@ -16,12 +16,19 @@ pub(super) fn applies(conf: &Conf, splits: &Splits, reduces: u64) -> Result<bool
         return Ok(false);
     }
     let largest = |map, reduce| -> Result<_> {
-        Ok(conf.whole(map)?.max(if reduces > 0 { conf.whole(reduce)? } else { i64::MIN }))
+        Ok(conf.whole(map)?.max(if reduces > 0 {
+            conf.whole(reduce)?
+        } else {
+            i64::MIN
+        }))
     };
     let bytes: u64 = splits.all_chunks().iter().map(|chunk| chunk.length).sum();
     let master_memory = conf.whole(Prop::MasterMemory)?;
     Ok(reduces as i64 <= conf.whole(Prop::UberMaxReduces)?
-        && bytes as i64 <= conf.optional(Prop::UberMaxBytes)?.unwrap_or(conf.whole(Prop::BlockSize)?)
+        && bytes as i64
+            <= conf
+                .optional(Prop::UberMaxBytes)?
+                .unwrap_or(conf.whole(Prop::BlockSize)?)
         && (master_memory == -1 || largest(Prop::MapMemory, Prop::ReduceMemory)? <= master_memory)
         && largest(Prop::MapCores, Prop::ReduceCores)? <= conf.whole(Prop::MasterCores)?)
 }
@@ -35,9 +42,17 @@ pub(super) fn run<'a>(
     let (maps, ready) = (run.tasks.len() as TaskId, work.now());
     let (mut shuffle, mut maps_done, mut failed) = (Shuffle::new(settings, run), ready, 0);
     for task in 0..maps + settings.reduces {
-        let slot = work.launch(Launch { task, node, locality: Locality::OffRack, holder: 0, startup: Span::ZERO });
+        let slot = work.launch(Launch {
+            task,
+            node,
+            locality: Locality::OffRack,
+            holder: 0,
+            startup: Span::ZERO,
+        });
         shuffle.enrol(slot);
-        while work.advance(Instant::NEVER).is_some() && task >= maps && shuffle.carry_on(work, slot) {}
+        while work.advance(Instant::NEVER).is_some() && task >= maps && shuffle.carry_on(work, slot)
+        {
+        }
         check_clock(work.now())?;
         failed += usize::from(matches!(work.conclude(slot, 1), Verdict::Failed(_)));
         if task < maps {
@@ -48,6 +63,15 @@ pub(super) fn run<'a>(
             break;
         }
     }
-    let (finish, failed) = (work.now() + settings.job_commit, settings.is_fatal(failed, maps as usize));
-    Ok(Milestones { ready, maps_done, finish, failed, container_seconds: Some(finish.secs()) })
+    let (finish, failed) = (
+        work.now() + settings.job_commit,
+        settings.is_fatal(failed, maps as usize),
+    );
+    Ok(Milestones {
+        ready,
+        maps_done,
+        finish,
+        failed,
+        container_seconds: Some(finish.secs()),
+    })
 }

@@ -128,17 +128,36 @@ impl Link {
 impl<'a> Levels<'a> {
     pub fn new(fabric: Fabric<'a>) -> Self {
         let level = f64::INFINITY;
-        let homes: Vec<_> =
-            fabric.home_capacities().map(|capacity| Home { capacity, level, ..Home::default() }).collect();
+        let homes: Vec<_> = fabric
+            .home_capacities()
+            .map(|capacity| Home {
+                capacity,
+                level,
+                ..Home::default()
+            })
+            .collect();
         Self {
             now: Instant::START,
             timers: Timers::new(homes.len()),
             homes,
-            links: fabric.link_capacities().map(|capacity| Link { capacity, level, ..Link::default() }).collect(),
+            links: fabric
+                .link_capacities()
+                .map(|capacity| Link {
+                    capacity,
+                    level,
+                    ..Link::default()
+                })
+                .collect(),
             home_of: Vec::new(),
             crossings: Vec::new(),
             cores: vec![
-                Cores { working: 0, processing: 0.0, crowd: 0.0, stretch: 1.0, announced: 1.0 };
+                Cores {
+                    working: 0,
+                    processing: 0.0,
+                    crowd: 0.0,
+                    stretch: 1.0,
+                    announced: 1.0
+                };
                 fabric.cluster.nodes.len()
             ],
             stale_homes: Vec::new(),
@@ -168,7 +187,9 @@ impl<'a> Levels<'a> {
     #[inline]
     fn restretch(&mut self, node: NodeId) {
         let cores = &mut self.cores[node.index()];
-        let stretch = self.fabric.stretch(node, cores.working, cores.processing.max(1e-9), cores.crowd);
+        let stretch =
+            self.fabric
+                .stretch(node, cores.working, cores.processing.max(1e-9), cores.crowd);
         if std::mem::replace(&mut cores.stretch, stretch) == stretch {
             return;
         }
@@ -179,7 +200,9 @@ impl<'a> Levels<'a> {
                 self.touch(self.home_of[self.links[way_in].slots[index].index()]);
             }
         }
-        (node.0..self.homes.len() as u32).step_by(self.cores.len()).for_each(|home| self.touch(home));
+        (node.0..self.homes.len() as u32)
+            .step_by(self.cores.len())
+            .for_each(|home| self.touch(home));
     }
 
     fn remove(&mut self, home: u32, position: usize) -> Slot {
@@ -189,7 +212,8 @@ impl<'a> Levels<'a> {
             for &(index, booked) in &self.crossings[flow.slot.index()].booked {
                 let link = &mut self.links[index as usize];
                 let position = link.slots.iter().position(|&slot| slot == flow.slot);
-                link.slots.swap_remove(position.expect("a link lists its flows"));
+                link.slots
+                    .swap_remove(position.expect("a link lists its flows"));
                 if link.book(-booked) {
                     self.stale_links.push(index);
                 }
@@ -205,7 +229,11 @@ impl<'a> Levels<'a> {
         let home = self.home_of[slot.index()];
         (
             home,
-            self.homes[home as usize].flows.iter().position(|flow| flow.slot == slot).expect("a home lists its flows"),
+            self.homes[home as usize]
+                .flows
+                .iter()
+                .position(|flow| flow.slot == slot)
+                .expect("a home lists its flows"),
         )
     }
 
@@ -225,7 +253,12 @@ impl<'a> Levels<'a> {
             }
             let crossing = &mut self.crossings[flow.slot.index()];
             crossing.top_speed = top_speed;
-            crossing.booked.iter().fold(top_speed, |demand, &(link, _)| least(demand, self.links[link as usize].level))
+            crossing
+                .booked
+                .iter()
+                .fold(top_speed, |demand, &(link, _)| {
+                    least(demand, self.links[link as usize].level)
+                })
         }));
         self.effort += self.demands.len();
         home.level = water_level(&self.demands, home.capacity);
@@ -235,30 +268,49 @@ impl<'a> Levels<'a> {
         for (position, (flow, &demand)) in home.flows.iter_mut().zip(&self.demands).enumerate() {
             flow.speed = least(demand, home.level);
             let seconds = flow.left / flow.speed;
-            first_to_end = std::hint::select_unpredictable(seconds < soonest, position, first_to_end);
+            first_to_end =
+                std::hint::select_unpredictable(seconds < soonest, position, first_to_end);
             soonest = least(seconds, soonest);
 
-            let own_seconds = flow.pace.opening + flow.pace.processing * self.cores[flow.reader.index()].stretch;
-            let held = if flow.is_map { 1.0 - flow.speed * own_seconds } else { 0.0 };
+            let own_seconds =
+                flow.pace.opening + flow.pace.processing * self.cores[flow.reader.index()].stretch;
+            let held = if flow.is_map {
+                1.0 - flow.speed * own_seconds
+            } else {
+                0.0
+            };
             if !flow.crosses_links {
                 holding.by_disks += held;
                 continue;
             }
             let crossing = &mut self.crossings[flow.slot.index()];
-            let disk_is_narrowest = demand == crossing.top_speed && flow.pace.crossing == home.capacity.recip();
+            let disk_is_narrowest =
+                demand == crossing.top_speed && flow.pace.crossing == home.capacity.recip();
             let at_disk = is_disk && (demand > home.level || disk_is_narrowest);
-            *if at_disk { &mut holding.by_disks } else { &mut holding.by_links } += held;
+            *if at_disk {
+                &mut holding.by_disks
+            } else {
+                &mut holding.by_links
+            } += held;
             if std::mem::replace(&mut crossing.speed, flow.speed) != flow.speed {
                 for (link, booked) in &mut crossing.booked {
-                    if self.links[*link as usize].book(flow.speed - std::mem::replace(booked, flow.speed)) {
+                    if self.links[*link as usize]
+                        .book(flow.speed - std::mem::replace(booked, flow.speed))
+                    {
                         self.stale_links.push(*link);
                     }
                 }
             }
         }
         (home.first_to_end, home.holding) = (first_to_end, holding);
-        self.timers
-            .set(index, if home.flows.is_empty() { Instant::NEVER } else { self.now + Span::from_secs(soonest) });
+        self.timers.set(
+            index,
+            if home.flows.is_empty() {
+                Instant::NEVER
+            } else {
+                self.now + Span::from_secs(soonest)
+            },
+        );
     }
 
     fn solve_link(&mut self, index: u32) {
@@ -267,21 +319,42 @@ impl<'a> Levels<'a> {
         self.demands.clear();
         self.demands.extend(slots.iter().map(|slot| {
             let crossing = &self.crossings[slot.index()];
-            let at_home = least(crossing.top_speed, self.homes[self.home_of[slot.index()] as usize].level);
-            crossing.booked.iter().fold(at_home, |demand, &(link, _)| least(demand, self.links[link as usize].level))
+            let at_home = least(
+                crossing.top_speed,
+                self.homes[self.home_of[slot.index()] as usize].level,
+            );
+            crossing.booked.iter().fold(at_home, |demand, &(link, _)| {
+                least(demand, self.links[link as usize].level)
+            })
         }));
         self.effort += slots.len();
-        let (level, mut load) = (water_level(&self.demands, self.links[index as usize].capacity), 0.0);
+        let (level, mut load) = (
+            water_level(&self.demands, self.links[index as usize].capacity),
+            0.0,
+        );
         for (position, slot) in slots.iter().enumerate() {
-            let (speed, crossing) = (least(self.demands[position], level), &mut self.crossings[slot.index()]);
-            crossing.booked.iter_mut().filter(|(link, _)| *link == index).for_each(|(_, booked)| *booked = speed);
+            let (speed, crossing) = (
+                least(self.demands[position], level),
+                &mut self.crossings[slot.index()],
+            );
+            crossing
+                .booked
+                .iter_mut()
+                .filter(|(link, _)| *link == index)
+                .for_each(|(_, booked)| *booked = speed);
             load += speed;
             if (speed - crossing.speed).abs() > SPEED_TOLERANCE * speed {
                 self.touch(self.home_of[slot.index()]);
             }
         }
         let link = &mut self.links[index as usize];
-        *link = Link { capacity: link.capacity, level, load, slots, stale: false };
+        *link = Link {
+            capacity: link.capacity,
+            level,
+            load,
+            slots,
+            stale: false,
+        };
     }
 }
 
@@ -295,12 +368,30 @@ impl Sharing for Levels<'_> {
         }
         self.home_of[slot.index()] = route.home;
         if crosses_links {
-            self.crossings.resize(self.crossings.len().max(slot.index() + 1), Crossing::default());
-            route.links.iter().for_each(|&link| self.links[link as usize].slots.push(slot));
+            self.crossings.resize(
+                self.crossings.len().max(slot.index() + 1),
+                Crossing::default(),
+            );
+            route
+                .links
+                .iter()
+                .for_each(|&link| self.links[link as usize].slots.push(slot));
             let booked = route.links.iter().map(|&link| (link, 0.0)).collect();
-            self.crossings[slot.index()] = Crossing { booked, top_speed: pace.top_speed(1.0), speed: 0.0 };
+            self.crossings[slot.index()] = Crossing {
+                booked,
+                top_speed: pace.top_speed(1.0),
+                speed: 0.0,
+            };
         }
-        let active = Active { left: flow.bytes, speed: 0.0, pace, reader, slot, crosses_links, is_map };
+        let active = Active {
+            left: flow.bytes,
+            speed: 0.0,
+            pace,
+            reader,
+            slot,
+            crosses_links,
+            is_map,
+        };
         self.homes[route.home as usize].flows.push(active);
         self.touch(route.home);
         if pace.processing > 0.0 {

@@ -36,7 +36,12 @@ pub(super) struct Flow {
 impl Flow {
     /// Bytes that only have to be moved.
     pub fn of_bytes(source: Source, bytes: f64) -> Self {
-        Self { source, bytes, opening: 0.0, processing: 0.0 }
+        Self {
+            source,
+            bytes,
+            opening: 0.0,
+            processing: 0.0,
+        }
     }
 }
 
@@ -83,14 +88,24 @@ impl<'a> Fabric<'a> {
 
     fn home_capacities(&self) -> impl Iterator<Item = f64> {
         let nodes = self.cluster.nodes.iter();
-        let intakes = nodes.clone().filter(|_| self.cluster.storage.is_object_store()).map(|node| node.nic.0);
+        let intakes = nodes
+            .clone()
+            .filter(|_| self.cluster.storage.is_object_store())
+            .map(|node| node.nic.0);
         nodes.map(|node| node.disk.0).chain(intakes)
     }
 
     /// Each node's way in and way out, then each rack's.
     fn link_capacities(&self) -> impl Iterator<Item = f64> {
-        let uplinks = std::iter::repeat_n(self.cluster.uplink.0, 2 * self.cluster.topology.rack_count());
-        self.cluster.nodes.iter().flat_map(|node| [node.nic.0; 2]).chain(uplinks)
+        let uplinks = std::iter::repeat_n(
+            self.cluster.uplink.0,
+            2 * self.cluster.topology.rack_count(),
+        );
+        self.cluster
+            .nodes
+            .iter()
+            .flat_map(|node| [node.nic.0; 2])
+            .chain(uplinks)
     }
 
     fn way_in(node: NodeId) -> u32 {
@@ -99,10 +114,24 @@ impl<'a> Fabric<'a> {
 
     #[inline]
     fn route(&self, reader: NodeId, source: Source) -> Route {
-        let Cluster { nodes, topology, uplink, stream, .. } = self.cluster;
+        let Cluster {
+            nodes,
+            topology,
+            uplink,
+            stream,
+            ..
+        } = self.cluster;
         let rack_in = |node| 2 * (nodes.len() as u32 + topology.rack_of(node).0);
-        let holder = if let Source::Disk(holder) = source { holder } else { reader };
-        let mut route = Route { home: holder.0, links: SmallVec::new(), narrowest: nodes[holder.index()].disk.0 };
+        let holder = if let Source::Disk(holder) = source {
+            holder
+        } else {
+            reader
+        };
+        let mut route = Route {
+            home: holder.0,
+            links: SmallVec::new(),
+            narrowest: nodes[holder.index()].disk.0,
+        };
         let mut cross = |link: u32, capacity: f64| {
             route.links.push(link);
             route.narrowest = route.narrowest.min(capacity);
@@ -139,8 +168,11 @@ impl<'a> Fabric<'a> {
         let cores = self.cluster.nodes[node.index()].size.cores.max(1) as u32;
         let attempts = f64::from(working);
         // The stretch at which the attempts, each opening for as long as before, just fill the cores.
-        let shared =
-            if working > cores { (attempts / f64::from(cores) + 1.0 - attempts / processing).max(1.0) } else { 1.0 };
+        let shared = if working > cores {
+            (attempts / f64::from(cores) + 1.0 - attempts / processing).max(1.0)
+        } else {
+            1.0
+        };
 
         shared * (1.0 + self.crowding.processing * crowd)
     }
@@ -157,7 +189,11 @@ struct Pace {
 impl Pace {
     fn new(flow: Flow, route: &Route) -> Self {
         let each = flow.bytes.recip();
-        Self { opening: flow.opening * each, processing: flow.processing * each, crossing: route.narrowest.recip() }
+        Self {
+            opening: flow.opening * each,
+            processing: flow.processing * each,
+            crossing: route.narrowest.recip(),
+        }
     }
 
     /// The share of its time that it would spend processing, if nothing were shared.
@@ -169,6 +205,12 @@ impl Pace {
     #[inline]
     fn top_speed(self, stretch: f64) -> f64 {
         let processing = self.processing * stretch;
-        (self.opening + if processing > self.crossing { processing } else { self.crossing }).recip()
+        (self.opening
+            + if processing > self.crossing {
+                processing
+            } else {
+                self.crossing
+            })
+        .recip()
     }
 }

@@ -52,7 +52,10 @@ struct Needed {
 
 impl Ledger {
     pub fn new(records_attempts: bool) -> Self {
-        Self { records: records_attempts.then(Vec::new), ..Self::default() }
+        Self {
+            records: records_attempts.then(Vec::new),
+            ..Self::default()
+        }
     }
 
     fn count_maps(&mut self, now: Instant, change: i32) {
@@ -88,7 +91,8 @@ impl Ledger {
             self.bytes += reading.bytes * done;
             self.local_bytes += reading.local_bytes * done;
             if ending == Ending::Succeeded {
-                let processing = reading.processing / run.cluster.nodes[launch.node.index()].slowdown;
+                let processing =
+                    reading.processing / run.cluster.nodes[launch.node.index()].slowdown;
                 let seconds = starting + reading.opening + processing;
                 self.needed.seconds += seconds;
                 self.needed.longest = self.needed.longest.max(seconds);
@@ -97,7 +101,11 @@ impl Ledger {
             }
         }
         if let Some(records) = &mut self.records {
-            let first_of_kind = if attempt.kind == TaskKind::Map { 0 } else { run.tasks.len() as u32 };
+            let first_of_kind = if attempt.kind == TaskKind::Map {
+                0
+            } else {
+                run.tasks.len() as u32
+            };
             records.push(AttemptRecord {
                 kind: attempt.kind,
                 task: launch.task - first_of_kind,
@@ -112,12 +120,25 @@ impl Ledger {
         }
     }
 
-    pub fn outcome(self, run: &Run, milestones: Milestones, held: Held, speeds_solved: usize) -> Outcome {
-        let Milestones { ready, maps_done, finish, failed, container_seconds } = milestones;
+    pub fn outcome(
+        self,
+        run: &Run,
+        milestones: Milestones,
+        held: Held,
+        speeds_solved: usize,
+    ) -> Outcome {
+        let Milestones {
+            ready,
+            maps_done,
+            finish,
+            failed,
+            container_seconds,
+        } = milestones;
         // Slot-seconds become seconds of the job when they are spread over the most maps that ran at once.
         let spread = |seconds: f64| seconds.max(0.0) / f64::from(self.most_maps.max(1));
         let (tail_begins, running_before) = (self.tail_begins.0.max(ready), self.tail_begins.1);
-        let processing = self.running - self.starting - self.opening - held.by_disks - held.by_links;
+        let processing =
+            self.running - self.starting - self.opening - held.by_disks - held.by_links;
         let breakdown = Breakdown {
             master: ready.secs(),
             waiting: ((tail_begins - ready).secs() - spread(running_before)).max(0.0),
@@ -127,7 +148,8 @@ impl Ledger {
             network: spread(held.by_links),
             processing: spread(processing.min(self.unshared_processing)),
             sharing_cores: spread(processing - self.unshared_processing),
-            tail: ((maps_done - tail_begins).secs() - spread(self.running - running_before)).max(0.0),
+            tail: ((maps_done - tail_begins).secs() - spread(self.running - running_before))
+                .max(0.0),
             after_maps: (finish - maps_done).secs(),
         };
         let maps = self.by_locality.iter().sum::<u64>().max(1) as f64;
@@ -135,7 +157,8 @@ impl Ledger {
             failed,
             job: finish - Instant::START,
             maps_done: maps_done - Instant::START,
-            container_seconds: container_seconds.unwrap_or(self.running + self.reducing + finish.secs()),
+            container_seconds: container_seconds
+                .unwrap_or(self.running + self.reducing + finish.secs()),
             map_seconds: self.running,
             locality: self.by_locality.map(|count| count as f64 / maps),
             local_bytes: self.local_bytes / self.bytes.max(1.0),
@@ -153,14 +176,20 @@ impl Ledger {
     /// No schedule of these maps beats the longest of them, or their total over the slots, the cores or the disks.
     fn lower_bound(&self, run: &Run, ready: Instant) -> Span {
         let (cluster, needed) = (run.cluster, &self.needed);
-        let intake =
-            |node: &crate::cluster::Node| if cluster.storage.is_object_store() { node.nic.0 } else { node.disk.0 };
+        let intake = |node: &crate::cluster::Node| {
+            if cluster.storage.is_object_store() {
+                node.nic.0
+            } else {
+                node.disk.0
+            }
+        };
         let limits = [
             needed.longest,
             needed.seconds / run.job.slots as f64,
             needed.processing / cluster.total().cores.max(1) as f64,
             needed.bytes / cluster.nodes.iter().map(intake).sum::<f64>(),
         ];
-        (self.first_launch.unwrap_or(ready) - Instant::START) + Span::from_secs(limits.into_iter().fold(0.0, f64::max))
+        (self.first_launch.unwrap_or(ready) - Instant::START)
+            + Span::from_secs(limits.into_iter().fold(0.0, f64::max))
     }
 }

@@ -160,7 +160,10 @@ impl<'a> Work<'a> {
 
     /// Every attempt that is running.
     pub fn running(&self) -> impl Iterator<Item = (Slot, &Attempt)> {
-        (0..).map(Slot::at).zip(&self.attempts).filter(|(_, attempt)| attempt.state != State::Ended)
+        (0..)
+            .map(Slot::at)
+            .zip(&self.attempts)
+            .filter(|(_, attempt)| attempt.state != State::Ended)
     }
 
     /// Starts an attempt now. A map goes on to read its split; a reduce runs out of steps after its start-up.
@@ -168,14 +171,26 @@ impl<'a> Work<'a> {
         let (costs, task) = (&self.run.job.costs, &mut self.tasks[launch.task as usize]);
         let number = task.launches;
         task.launches = number.saturating_add(1);
-        let mut rng = self.seed.nth(u64::from(launch.task) << 16 | u64::from(number)).stream();
+        let mut rng = self
+            .seed
+            .nth(u64::from(launch.task) << 16 | u64::from(number))
+            .stream();
         let noise = lognormal(costs.noise, &mut rng);
-        let startup = Span::from_secs(launch.startup.secs() * lognormal(costs.startup_noise, &mut rng));
+        let startup =
+            Span::from_secs(launch.startup.secs() * lognormal(costs.startup_noise, &mut rng));
         let slot = self.vacant.pop().unwrap_or(Slot::at(self.attempts.len()));
-        *task.running.iter_mut().find(|place| place.is_none()).expect("a task has at most two attempts") = Some(slot);
+        *task
+            .running
+            .iter_mut()
+            .find(|place| place.is_none())
+            .expect("a task has at most two attempts") = Some(slot);
         let mut attempt = Attempt {
             launch,
-            kind: if (launch.task as usize) < self.run.tasks.len() { TaskKind::Map } else { TaskKind::Reduce },
+            kind: if (launch.task as usize) < self.run.tasks.len() {
+                TaskKind::Map
+            } else {
+                TaskKind::Reduce
+            },
             launched: self.now,
             ready: self.now + startup,
             slowness: noise * self.run.cluster.nodes[launch.node.index()].slowdown,
@@ -186,7 +201,10 @@ impl<'a> Work<'a> {
             state: State::Busy,
             doomed: false,
             reading: reads::Reading::default(),
-            generation: self.attempts.get(slot.index()).map_or(0, |earlier| earlier.generation.wrapping_add(1)),
+            generation: self
+                .attempts
+                .get(slot.index())
+                .map_or(0, |earlier| earlier.generation.wrapping_add(1)),
         };
         let mut first_wait = startup;
         if attempt.kind == TaskKind::Map {
@@ -196,9 +214,13 @@ impl<'a> Work<'a> {
             first_wait = first_wait + attempt.reading.first_open;
         }
         if costs.crowding.startup > 0.0 {
-            attempt.steps.push((Step::WaitInCrowd(Span::from_secs(startup.secs() * costs.crowding.startup)), 0.0));
+            attempt.steps.push((
+                Step::WaitInCrowd(Span::from_secs(startup.secs() * costs.crowding.startup)),
+                0.0,
+            ));
         }
-        self.waits.add(self.now + first_wait, (slot, attempt.generation));
+        self.waits
+            .add(self.now + first_wait, (slot, attempt.generation));
         self.count_busy(launch.node, 1);
         self.ledger.launched(&attempt);
         match self.attempts.get_mut(slot.index()) {
@@ -209,7 +231,12 @@ impl<'a> Work<'a> {
     }
 
     /// Gives more steps, each with the progress at its end, to an attempt that ran out of them.
-    pub fn resume(&mut self, slot: Slot, after: Span, steps: impl DoubleEndedIterator<Item = (Step, f32)>) {
+    pub fn resume(
+        &mut self,
+        slot: Slot,
+        after: Span,
+        steps: impl DoubleEndedIterator<Item = (Step, f32)>,
+    ) {
         let attempt = &mut self.attempts[slot.index()];
         attempt.steps.extend(steps.rev());
         attempt.state = State::Busy;
@@ -222,7 +249,11 @@ impl<'a> Work<'a> {
         loop {
             // Shares are settled once for all the starts of one instant.
             let wait_ends = self.waits.next_time();
-            let flow_ends = if wait_ends == self.now { Instant::NEVER } else { self.sharing.next_finish() };
+            let flow_ends = if wait_ends == self.now {
+                Instant::NEVER
+            } else {
+                self.sharing.next_finish()
+            };
             let next = wait_ends.min(flow_ends);
             self.now = next.min(deadline);
             if next > deadline || next == Instant::NEVER {
@@ -259,13 +290,19 @@ impl<'a> Work<'a> {
         let wait = match step {
             Step::Move(flow) if flow.bytes >= 1.0 => {
                 attempt.moving = Some((flow.bytes, progress));
-                self.sharing.start(self.now, slot, node, flow, attempt.kind == TaskKind::Map);
+                self.sharing
+                    .start(self.now, slot, node, flow, attempt.kind == TaskKind::Map);
                 return true;
             }
             Step::Move(flow) => Span::from_secs(flow.opening + flow.processing),
             Step::Wait(span) => span,
             Step::WaitInCrowd(span) => {
-                let degree = self.run.job.costs.crowding.degree(self.busy_on[node.index()].into());
+                let degree = self
+                    .run
+                    .job
+                    .costs
+                    .crowding
+                    .degree(self.busy_on[node.index()].into());
                 let wait = Span::from_secs(span.secs() * degree);
                 attempt.ready += wait;
                 wait
@@ -281,21 +318,34 @@ impl<'a> Work<'a> {
         let attempt = self.attempt(slot);
         let so_far = f64::from(attempt.progress);
         attempt.moving.map_or(so_far, |(bytes, at_end)| {
-            so_far + (f64::from(at_end) - so_far) * (1.0 - self.sharing.bytes_left(self.now, slot) / bytes)
+            so_far
+                + (f64::from(at_end) - so_far)
+                    * (1.0 - self.sharing.bytes_left(self.now, slot) / bytes)
         })
     }
 
     /// Ends an attempt that has done all its steps. Its task may fail `max_failures` times.
     pub fn conclude(&mut self, slot: Slot, max_failures: u8) -> Verdict {
         let doomed = self.attempt(slot).doomed;
-        let launch = self.end(slot, if doomed { Ending::Failed } else { Ending::Succeeded });
+        let launch = self.end(
+            slot,
+            if doomed {
+                Ending::Failed
+            } else {
+                Ending::Succeeded
+            },
+        );
         let task = &mut self.tasks[launch.task as usize];
         task.failures += u8::from(doomed);
         task.done = !doomed || task.failures >= max_failures;
         match (task.done, task.running().next()) {
             (true, rival) => {
                 let rival = rival.map(|rival| self.kill(rival));
-                if doomed { Verdict::Failed(rival) } else { Verdict::Succeeded(rival) }
+                if doomed {
+                    Verdict::Failed(rival)
+                } else {
+                    Verdict::Succeeded(rival)
+                }
             }
             (false, Some(_)) => Verdict::Continues,
             (false, None) => Verdict::Retry,
@@ -307,12 +357,19 @@ impl<'a> Work<'a> {
     }
 
     fn end(&mut self, slot: Slot, ending: Ending) -> Launch {
-        let done = if ending == Ending::Killed { self.progress(slot) } else { 1.0 };
+        let done = if ending == Ending::Killed {
+            self.progress(slot)
+        } else {
+            1.0
+        };
         let attempt = &mut self.attempts[slot.index()];
         if attempt.moving.take().is_some() {
             self.sharing.cancel(self.now, slot);
         }
-        let (was, launch) = (std::mem::replace(&mut attempt.state, State::Ended), attempt.launch);
+        let (was, launch) = (
+            std::mem::replace(&mut attempt.state, State::Ended),
+            attempt.launch,
+        );
         for place in &mut self.tasks[launch.task as usize].running {
             place.take_if(|running| *running == slot);
         }
@@ -329,7 +386,8 @@ impl<'a> Work<'a> {
         let (busy, crowding) = (&mut self.busy_on[node.index()], self.run.job.costs.crowding);
         *busy = busy.wrapping_add_signed(change);
         if crowding.processing > 0.0 {
-            self.sharing.set_crowd(self.now, node, crowding.degree((*busy).into()));
+            self.sharing
+                .set_crowd(self.now, node, crowding.degree((*busy).into()));
         }
     }
 
@@ -339,11 +397,20 @@ impl<'a> Work<'a> {
             self.kill(slot);
         }
         self.sharing.next_finish();
-        self.ledger.outcome(self.run, milestones, self.sharing.held(), self.sharing.effort())
+        self.ledger.outcome(
+            self.run,
+            milestones,
+            self.sharing.held(),
+            self.sharing.effort(),
+        )
     }
 }
 
 /// A factor whose median is 1.
 fn lognormal(sigma: f64, rng: &mut Stream) -> f64 {
-    if sigma == 0.0 { 1.0 } else { (sigma * rng.sample::<f64, _>(StandardNormal)).exp() }
+    if sigma == 0.0 {
+        1.0
+    } else {
+        (sigma * rng.sample::<f64, _>(StandardNormal)).exp()
+    }
 }

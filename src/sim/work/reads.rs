@@ -43,16 +43,34 @@ pub(super) struct Reads<'a> {
 
 impl<'a> Reads<'a> {
     /// Fills in the steps of `attempt`, which gets through `share` of its split.
-    pub fn plan(&mut self, run: &'a Run<'a>, attempt: &mut Attempt, share: f64, rng: &mut Stream) -> Reading {
+    pub fn plan(
+        &mut self,
+        run: &'a Run<'a>,
+        attempt: &mut Attempt,
+        share: f64,
+        rng: &mut Stream,
+    ) -> Reading {
         let (cluster, costs, reader) = (run.cluster, &run.job.costs, attempt.launch.node);
-        let open = if cluster.storage.is_object_store() { costs.open + cluster.latency } else { costs.open };
+        let open = if cluster.storage.is_object_store() {
+            costs.open + cluster.latency
+        } else {
+            costs.open
+        };
         let (opens, per_byte) = (self.gather(run, attempt), attempt.slowness / costs.rate.0);
         let first_open = if opens == 0 { Span::ZERO } else { open };
         let each_open = open.secs() * share;
-        let mut reading = Reading { first_open, opening: each_open * opens as f64, ..Reading::default() };
+        let mut reading = Reading {
+            first_open,
+            opening: each_open * opens as f64,
+            ..Reading::default()
+        };
 
         reading.bytes = self.pieces.iter().map(|piece| piece.bytes).sum::<f64>() * share;
-        let sliver = if run.reads_block_by_block() { -1.0 } else { reading.bytes * SLIVER };
+        let sliver = if run.reads_block_by_block() {
+            -1.0
+        } else {
+            reading.bytes * SLIVER
+        };
 
         let (mut unpaid, mut uncompressed) = (if opens == 0 { 0.0 } else { -each_open }, 0.0);
         // The latest flow from other nodes, and the latest from this one.
@@ -69,10 +87,13 @@ impl<'a> Reads<'a> {
             };
             let (is_local, bytes) = (source == Source::Disk(reader), piece.bytes * share);
             let joins = |&at: &usize| {
-                let continues = at + 1 == self.flows.len() && self.flows[at].source == source && sliver >= 0.0;
+                let continues =
+                    at + 1 == self.flows.len() && self.flows[at].source == source && sliver >= 0.0;
                 continues || self.flows[at].bytes.max(bytes) < sliver
             };
-            let at = latest[usize::from(is_local)].filter(joins).unwrap_or(self.flows.len());
+            let at = latest[usize::from(is_local)]
+                .filter(joins)
+                .unwrap_or(self.flows.len());
             if at == self.flows.len() {
                 self.flows.push(Flow::of_bytes(source, 0.0));
                 latest[usize::from(is_local)] = Some(at);
@@ -96,16 +117,24 @@ impl<'a> Reads<'a> {
         let read_ends_at = share as f32 * output.read_ends_at;
         let in_background = output.written_meanwhile;
         if !attempt.doomed {
-            let unwritten = if reading.local_bytes > 0.0 { 0.0 } else { in_background };
+            let unwritten = if reading.local_bytes > 0.0 {
+                0.0
+            } else {
+                in_background
+            };
             if output.commit > Span::ZERO {
                 attempt.steps.push((Step::Wait(output.commit), 1.0));
             }
             if let bytes @ 1.0.. = output.moved_afterwards + unwritten {
-                attempt.steps.push((Step::Move(Flow::of_bytes(Source::Disk(reader), bytes)), 1.0));
+                attempt
+                    .steps
+                    .push((Step::Move(Flow::of_bytes(Source::Disk(reader), bytes)), 1.0));
             }
         }
         if unpaid > 1e-9 {
-            attempt.steps.push((Step::Wait(Span::from_secs(unpaid)), read_ends_at));
+            attempt
+                .steps
+                .push((Step::Wait(Span::from_secs(unpaid)), read_ends_at));
         }
         let mut bytes_so_far = reading.bytes;
         while let Some(mut flow) = self.flows.pop() {
@@ -114,10 +143,16 @@ impl<'a> Reads<'a> {
             if flow.source == Source::Disk(reader) {
                 flow.bytes += in_background * flow.bytes / reading.local_bytes.max(1.0);
             }
-            let apart = if run.reads_block_by_block() { std::mem::take(&mut flow.opening) } else { 0.0 };
+            let apart = if run.reads_block_by_block() {
+                std::mem::take(&mut flow.opening)
+            } else {
+                0.0
+            };
             attempt.steps.push((Step::Move(flow), progress));
             if apart > 0.0 {
-                attempt.steps.push((Step::Wait(Span::from_secs(apart)), progress));
+                attempt
+                    .steps
+                    .push((Step::Wait(Span::from_secs(apart)), progress));
             }
         }
         reading
@@ -130,14 +165,28 @@ impl<'a> Reads<'a> {
         self.pieces.clear();
         for chunk in chunks {
             let (compression, mut opens_a_file) = (dataset.kind(chunk.file).compression, true);
-            for (replicas, bytes) in run.input.replicas_within(chunk.file, dataset.read_for(chunk.file, chunk.range()))
+            for (replicas, bytes) in run
+                .input
+                .replicas_within(chunk.file, dataset.read_for(chunk.file, chunk.range()))
             {
                 let (first, bytes) = (replicas[0], bytes as i64 as f64);
-                self.pieces.push(Piece { replicas, first, bytes, compression, opens_a_file });
+                self.pieces.push(Piece {
+                    replicas,
+                    first,
+                    bytes,
+                    compression,
+                    opens_a_file,
+                });
                 opens_a_file = false;
             }
             if opens_a_file {
-                self.pieces.push(Piece { replicas: &[], first: NodeId(0), bytes: 0.0, compression, opens_a_file });
+                self.pieces.push(Piece {
+                    replicas: &[],
+                    first: NodeId(0),
+                    bytes: 0.0,
+                    compression,
+                    opens_a_file,
+                });
             }
         }
         chunks.len()
@@ -147,12 +196,19 @@ impl<'a> Reads<'a> {
 /// The replica that HDFS gives `reader`: its own, else one in its rack, else any.
 #[inline]
 fn nearest(topology: &Topology, reader: NodeId, replicas: &[NodeId], rng: &mut Stream) -> NodeId {
-    if replicas.iter().fold(false, |found, &replica| found | (replica == reader)) {
+    if replicas
+        .iter()
+        .fold(false, |found, &replica| found | (replica == reader))
+    {
         return reader;
     }
-    let mut in_rack = replicas.iter().filter(|&&replica| topology.rack_of(replica) == topology.rack_of(reader));
+    let mut in_rack = replicas
+        .iter()
+        .filter(|&&replica| topology.rack_of(replica) == topology.rack_of(reader));
     match in_rack.clone().count() as u32 {
         0 => replicas[rng.random_range(0..replicas.len() as u32) as usize],
-        count => *in_rack.nth(rng.random_range(0..count) as usize).unwrap_or(&reader),
+        count => *in_rack
+            .nth(rng.random_range(0..count) as usize)
+            .unwrap_or(&reader),
     }
 }

@@ -63,7 +63,11 @@ impl<'a> Board<'a> {
             sizes: [master, granted.map, granted.reduce, granted.map],
             free_in_all: free.iter().fold(Resources::NONE, |all, &node| all + node),
             is_fair,
-            queue_room: if is_fair && limit == cluster.total() { limit.times(2) } else { (limit - master) + master },
+            queue_room: if is_fair && limit == cluster.total() {
+                limit.times(2)
+            } else {
+                (limit - master) + master
+            },
             blacklisted: vec![false; free.len()],
             free,
             anywhere: [0; 4],
@@ -95,7 +99,11 @@ impl<'a> Board<'a> {
 
     /// How many hosts and racks the priority's table has, at any count.
     pub fn entries(&self, priority: Priority) -> u32 {
-        if priority == Priority::Map { self.entries } else { 0 }
+        if priority == Priority::Map {
+            self.entries
+        } else {
+            0
+        }
     }
 
     /// The most local level at which the priority asks for `node`.
@@ -114,13 +122,20 @@ impl<'a> Board<'a> {
     #[inline]
     pub fn wants(&self, priority: Priority) -> bool {
         let has_room = |index: usize| self.queue_room.holds(self.sizes[index]);
-        let is_stopped = || (1..priority as usize).any(|earlier| self.anywhere[earlier] > 0 && !has_room(earlier));
-        self.anywhere(priority) > 0 && has_room(priority as usize) && (self.is_fair || !is_stopped())
+        let is_stopped = || {
+            (1..priority as usize).any(|earlier| self.anywhere[earlier] > 0 && !has_room(earlier))
+        };
+        self.anywhere(priority) > 0
+            && has_room(priority as usize)
+            && (self.is_fair || !is_stopped())
     }
 
     #[inline]
     pub fn is_wanting(&self) -> bool {
-        Priority::ALL.into_iter().rev().any(|priority| self.wants(priority))
+        Priority::ALL
+            .into_iter()
+            .rev()
+            .any(|priority| self.wants(priority))
     }
 
     /// Changes whenever a node that could get nothing might get something.
@@ -159,7 +174,9 @@ impl<'a> Board<'a> {
     #[inline]
     pub fn grant(&mut self, priority: Priority, node: NodeId, level: Locality) -> Offer {
         for &place in &self.places_of(node)[level as usize..] {
-            self.asked[place] = self.asked[place].map(|count| count - 1).filter(|&left| left > 0);
+            self.asked[place] = self.asked[place]
+                .map(|count| count - 1)
+                .filter(|&left| left > 0);
             self.entries -= u32::from(self.asked[place].is_none());
         }
         let size = self.sizes[priority as usize];
@@ -182,6 +199,9 @@ impl<'a> Board<'a> {
     #[inline]
     fn places_of(&self, node: NodeId) -> [usize; 2] {
         let topology = &self.cluster.topology;
-        [Tasks::place_of_node(node), Tasks::place_of_rack(topology, topology.rack_of(node))]
+        [
+            Tasks::place_of_node(node),
+            Tasks::place_of_rack(topology, topology.rack_of(node)),
+        ]
     }
 }

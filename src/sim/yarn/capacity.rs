@@ -31,8 +31,14 @@ impl Capacity {
             node_delay: conf.whole(Prop::NodeLocalityDelay)?,
             additional_rack_delay: conf.whole(Prop::RackLocalityDelay)?,
             full_reset: conf.flag(Prop::RackLocalityFullReset),
-            most_per_heartbeat: if multiple { conf.positive(Prop::MaxAssignments)?.unwrap_or(u64::MAX) } else { 1 },
-            most_off_switch_per_heartbeat: conf.positive(Prop::MaxOffSwitchAssignments)?.unwrap_or(1),
+            most_per_heartbeat: if multiple {
+                conf.positive(Prop::MaxAssignments)?.unwrap_or(u64::MAX)
+            } else {
+                1
+            },
+            most_off_switch_per_heartbeat: conf
+                .positive(Prop::MaxOffSwitchAssignments)?
+                .unwrap_or(1),
             missed: [0; 4],
             reserved: rustc_hash::FxHashMap::default(),
         })
@@ -43,10 +49,13 @@ impl Capacity {
         let (mut granted, mut off_switch) = (0, 0);
         loop {
             let offer = self.offer(board, node);
-            let Offer::Granted(level) = offer else { return offer };
+            let Offer::Granted(level) = offer else {
+                return offer;
+            };
             granted += 1;
             off_switch += u64::from(level == Locality::OffRack);
-            let capped = granted >= self.most_per_heartbeat || off_switch >= self.most_off_switch_per_heartbeat;
+            let capped = granted >= self.most_per_heartbeat
+                || off_switch >= self.most_off_switch_per_heartbeat;
             if capped || !board.has_room(node) || !board.is_wanting() {
                 return offer;
             }
@@ -60,10 +69,15 @@ impl Capacity {
         {
             return offer;
         }
-        let reachable = |&priority: &Priority| board.wants(priority) && board.could_fit(priority, node);
-        let Some(priority) = Priority::ALL.into_iter().find(reachable) else { return Offer::Futile };
+        let reachable =
+            |&priority: &Priority| board.wants(priority) && board.could_fit(priority, node);
+        let Some(priority) = Priority::ALL.into_iter().find(reachable) else {
+            return Offer::Futile;
+        };
         self.missed[priority as usize] += 1;
-        let Some(level) = self.allowed_level(board, priority, node) else { return Offer::Declined };
+        let Some(level) = self.allowed_level(board, priority, node) else {
+            return Offer::Declined;
+        };
         if board.fits(priority, node) {
             self.reset(priority, level);
             board.grant(priority, node, level)
@@ -87,8 +101,12 @@ impl Capacity {
         }
         self.reserved.remove(&node);
         board.reservations[priority as usize] -= 1;
-        let level = self.allowed_level(board, priority, node).unwrap_or(Locality::OffRack);
-        board.wants(priority).then(|| board.grant(priority, node, level))
+        let level = self
+            .allowed_level(board, priority, node)
+            .unwrap_or(Locality::OffRack);
+        board
+            .wants(priority)
+            .then(|| board.grant(priority, node, level))
     }
 
     #[inline]
@@ -105,7 +123,10 @@ impl Capacity {
         let delay = match board.entries(priority) {
             0 => -1,
             _ if self.additional_rack_delay >= 0 => self.node_delay + self.additional_rack_delay,
-            entries => (board.anywhere(priority) as f32 * (entries as f32 / self.nodes as f32).min(1.0)) as i64,
+            entries => {
+                (board.anywhere(priority) as f32 * (entries as f32 / self.nodes as f32).min(1.0))
+                    as i64
+            }
         };
         delay.min(self.nodes)
     }

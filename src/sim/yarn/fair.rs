@@ -34,18 +34,36 @@ impl Fair {
     pub fn new(conf: &Conf, nodes: u64) -> Result<Self> {
         let continuous = conf.flag(Prop::FairContinuous);
         let patience = if continuous {
-            [conf.whole(Prop::FairNodeDelay)?, conf.whole(Prop::FairRackDelay)?].map(|millis| millis as f64 / 1e3)
+            [
+                conf.whole(Prop::FairNodeDelay)?,
+                conf.whole(Prop::FairRackDelay)?,
+            ]
+            .map(|millis| millis as f64 / 1e3)
         } else {
-            [conf.float(Prop::FairNodeThreshold)?, conf.float(Prop::FairRackThreshold)?]
-                .map(|share| share.min(1.0) * nodes as f64)
+            [
+                conf.float(Prop::FairNodeThreshold)?,
+                conf.float(Prop::FairRackThreshold)?,
+            ]
+            .map(|share| share.min(1.0) * nodes as f64)
         };
         Ok(Self {
-            sweep_interval: continuous.then_some(conf.millis(Prop::FairContinuousInterval)?.max(Span::from_millis(1))),
-            patience: patience.iter().all(|&limit| limit >= 0.0).then_some(patience),
-            per_heartbeat: match (conf.flag(Prop::FairAssignMultiple), conf.flag(Prop::FairDynamicMaxAssign)) {
+            sweep_interval: continuous.then_some(
+                conf.millis(Prop::FairContinuousInterval)?
+                    .max(Span::from_millis(1)),
+            ),
+            patience: patience
+                .iter()
+                .all(|&limit| limit >= 0.0)
+                .then_some(patience),
+            per_heartbeat: match (
+                conf.flag(Prop::FairAssignMultiple),
+                conf.flag(Prop::FairDynamicMaxAssign),
+            ) {
                 (false, _) => PerHeartbeat::AtMost(1),
                 (true, true) => PerHeartbeat::HalfOfWhatIsFree,
-                (true, false) => PerHeartbeat::AtMost(conf.positive(Prop::FairMaxAssign)?.unwrap_or(u64::MAX)),
+                (true, false) => {
+                    PerHeartbeat::AtMost(conf.positive(Prop::FairMaxAssign)?.unwrap_or(u64::MAX))
+                }
             },
             waits: [None; 4],
         })
@@ -60,7 +78,11 @@ impl Fair {
                 PerHeartbeat::AtMost(most) => granted < most,
                 PerHeartbeat::HalfOfWhatIsFree => free.holds((free - board.room_on(node)).times(2)),
             };
-            if !matches!(offer, Offer::Granted(_)) || !goes_on || !board.has_room(node) || !board.is_wanting() {
+            if !matches!(offer, Offer::Granted(_))
+                || !goes_on
+                || !board.has_room(node)
+                || !board.is_wanting()
+            {
                 return offer;
             }
         }
@@ -74,7 +96,10 @@ impl Fair {
                 continue;
             }
             outcome = Offer::Declined;
-            let (allowed, level) = (self.allowed_level(priority, now), board.asked_level(priority, node));
+            let (allowed, level) = (
+                self.allowed_level(priority, now),
+                board.asked_level(priority, node),
+            );
             if level <= allowed || board.entries(priority) == 0 {
                 if !board.fits(priority, node) {
                     return Offer::Futile;
@@ -110,16 +135,37 @@ impl Fair {
 
     /// Counts the offer, and loosens the level by a step if patience has run out. The first offer never does.
     fn allowed_level(&mut self, priority: Priority, now: Instant) -> Locality {
-        let Some(patience) = self.patience else { return Locality::OffRack };
+        let Some(patience) = self.patience else {
+            return Locality::OffRack;
+        };
         let Some(wait) = &mut self.waits[priority as usize] else {
-            self.waits[priority as usize] = Some(Wait { level: Locality::Node, offers: 1, since: now });
+            self.waits[priority as usize] = Some(Wait {
+                level: Locality::Node,
+                offers: 1,
+                since: now,
+            });
             return Locality::Node;
         };
         wait.offers += 1;
-        let waited = if self.sweep_interval.is_some() { (now - wait.since).secs() } else { wait.offers as f64 };
-        if patience.get(wait.level as usize).is_some_and(|&limit| waited > limit) {
-            let level = if wait.level == Locality::Node { Locality::Rack } else { Locality::OffRack };
-            *wait = Wait { level, offers: 0, since: now };
+        let waited = if self.sweep_interval.is_some() {
+            (now - wait.since).secs()
+        } else {
+            wait.offers as f64
+        };
+        if patience
+            .get(wait.level as usize)
+            .is_some_and(|&limit| waited > limit)
+        {
+            let level = if wait.level == Locality::Node {
+                Locality::Rack
+            } else {
+                Locality::OffRack
+            };
+            *wait = Wait {
+                level,
+                offers: 0,
+                since: now,
+            };
         }
         wait.level
     }

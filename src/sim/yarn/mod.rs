@@ -46,26 +46,51 @@ pub(super) struct Settings {
 
 impl Settings {
     /// Refuses a job that could never have a container for its master, and one beside that for each kind of task.
-    pub fn new(conf: &Conf, engine: Engine, cluster: &Cluster, has_reduces: bool, uber: bool) -> Result<Self> {
+    pub fn new(
+        conf: &Conf,
+        engine: Engine,
+        cluster: &Cluster,
+        has_reduces: bool,
+        uber: bool,
+    ) -> Result<Self> {
         let (yarn, asked) = (Yarn::new(conf)?, Containers::new(conf, engine)?);
         yarn.check_minimum(cluster)?;
         let master = yarn.grant(asked.master, "the ApplicationMaster", cluster)?;
         let map = yarn.grant(asked.map, "each map", cluster)?;
-        let reduce = if has_reduces { yarn.grant(asked.reduce, "each reduce", cluster)? } else { map };
-        let largest = if reduce.memory > map.memory { reduce } else { map };
+        let reduce = if has_reduces {
+            yarn.grant(asked.reduce, "each reduce", cluster)?
+        } else {
+            map
+        };
+        let largest = if reduce.memory > map.memory {
+            reduce
+        } else {
+            map
+        };
         let allotment = Allotment::new(cluster, conf, engine, master, largest)?;
         let only_room = |task| {
-            let mut fitting = cluster.topology.nodes().zip(&allotment.free).filter(|(_, free)| free.holds(task));
+            let mut fitting = cluster
+                .topology
+                .nodes()
+                .zip(&allotment.free)
+                .filter(|(_, free)| free.holds(task));
             fitting
                 .next()
-                .filter(|&(_, free)| !uber && fitting.next().is_none() && !free.holds(master + task))
+                .filter(|&(_, free)| {
+                    !uber && fitting.next().is_none() && !free.holds(master + task)
+                })
                 .map(|(node, _)| node)
         };
         let needed_by_tasks: Vec<_> = [map, reduce].into_iter().filter_map(only_room).collect();
-        let can_host_master =
-            |node| allotment.free[NodeId::index(node)].holds(master) && !needed_by_tasks.contains(&node);
+        let can_host_master = |node| {
+            allotment.free[NodeId::index(node)].holds(master) && !needed_by_tasks.contains(&node)
+        };
         // CapacityScheduler starts a queue's first ApplicationMaster even if the queue is too small for it.
-        let queue_admits = if yarn.fair { allotment.limit.holds(master) } else { allotment.limit.memory > 0 };
+        let queue_admits = if yarn.fair {
+            allotment.limit.holds(master)
+        } else {
+            allotment.limit.memory > 0
+        };
         if !queue_admits {
             return Err(Error::refused(format!(
                 "the job would wait for ever: its queue may hold {}, and its ApplicationMaster needs {master}",
@@ -94,7 +119,11 @@ impl Settings {
             minimum: yarn.smallest_container(),
             allotment,
             needed_by_tasks,
-            granted: Containers { master, map, reduce },
+            granted: Containers {
+                master,
+                map,
+                reduce,
+            },
         })
     }
 
@@ -124,9 +153,12 @@ pub(super) struct ResourceManager<'a> {
 impl<'a> ResourceManager<'a> {
     pub fn new(settings: &'a Settings, cluster: &'a Cluster, seed: Seed) -> Self {
         let (mut rng, nodes) = (seed.named("heartbeats").stream(), cluster.nodes.len());
-        let mut phase = |period: Span| Instant::START + Span::from_secs(period.secs() * rng.random::<f64>());
+        let mut phase =
+            |period: Span| Instant::START + Span::from_secs(period.secs() * rng.random::<f64>());
         let (sweeps, on_heartbeats) = match &settings.scheduler {
-            Scheduler::Capacity(capacity) => (capacity.sweep_interval, capacity.sweep_interval.is_none()),
+            Scheduler::Capacity(capacity) => {
+                (capacity.sweep_interval, capacity.sweep_interval.is_none())
+            }
             Scheduler::Fair(fair) => (fair.sweep_interval, true),
         };
         let mut manager = Self {
@@ -142,7 +174,10 @@ impl<'a> ResourceManager<'a> {
             heartbeats: on_heartbeats.then(|| Timers::new(nodes)),
             rng,
         };
-        cluster.topology.nodes().for_each(|node| manager.review(node));
+        cluster
+            .topology
+            .nodes()
+            .for_each(|node| manager.review(node));
         manager
     }
 
@@ -199,14 +234,19 @@ impl<'a> ResourceManager<'a> {
         if self.open_count == 0 || !self.board.is_wanting() {
             return Instant::NEVER;
         }
-        let heartbeat = self.heartbeats.as_ref().map_or(Instant::NEVER, |heartbeats| heartbeats.first().0);
+        let heartbeat = self
+            .heartbeats
+            .as_ref()
+            .map_or(Instant::NEVER, |heartbeats| heartbeats.first().0);
         heartbeat.min(self.next_sweep).max(self.declined_until())
     }
 
     /// Until when every offer is sure to be declined, if the asks stay as they are. Only FairScheduler's continuous
     /// mode waits by the clock; every other wait for locality ends within a round or two of offers.
     fn declined_until(&self) -> Instant {
-        let Scheduler::Fair(fair) = &self.scheduler else { return self.now };
+        let Scheduler::Fair(fair) = &self.scheduler else {
+            return self.now;
+        };
         let mut until = Instant::NEVER;
         let mut rooms_met = Vec::new();
         let mut from = 0;
@@ -219,7 +259,9 @@ impl<'a> ResourceManager<'a> {
             until = until.min(match fair.declines_until(&self.board, node) {
                 Some(end_of_wait) => end_of_wait,
                 None if is_swept => return self.now,
-                None => self.last_heartbeat[index].next_beat(self.settings.node_heartbeat, self.now),
+                None => {
+                    self.last_heartbeat[index].next_beat(self.settings.node_heartbeat, self.now)
+                }
             });
             from = index + 1;
         }
@@ -243,7 +285,10 @@ impl<'a> ResourceManager<'a> {
             if let Some(interval) = self.sweep_interval() {
                 self.next_sweep = self.next_sweep.next_beat(interval, self.now);
             }
-            let (beat, node) = self.heartbeats.as_ref().map_or((Instant::NEVER, 0), Timers::first);
+            let (beat, node) = self
+                .heartbeats
+                .as_ref()
+                .map_or((Instant::NEVER, 0), Timers::first);
             let node = NodeId(node as u32);
             let next_offer = beat.min(self.next_sweep);
             if beat < self.now {
@@ -293,13 +338,19 @@ impl<'a> ResourceManager<'a> {
         let start = self.rng.random_range(0..nodes as u32) as usize;
         let is_fair = matches!(self.scheduler, Scheduler::Fair(_));
         let mut rooms_met = Vec::new();
-        for (mut from, to) in if is_fair { [(0, nodes), (0, 0)] } else { [(start, nodes), (0, start + 1)] } {
+        for (mut from, to) in if is_fair {
+            [(0, nodes), (0, 0)]
+        } else {
+            [(start, nodes), (0, start + 1)]
+        } {
             while let Some(index) = self.next_open(from).filter(|&index| index < to) {
                 let node = NodeId(index as u32);
                 let offer = match &mut self.scheduler {
                     Scheduler::Capacity(capacity) => capacity.offer(&mut self.board, node),
                     // It sorts the nodes into a set by their room, which keeps only one of those with the same.
-                    Scheduler::Fair(_) if rooms_met.contains(&self.board.room_on(node)) => Offer::Declined,
+                    Scheduler::Fair(_) if rooms_met.contains(&self.board.room_on(node)) => {
+                        Offer::Declined
+                    }
                     Scheduler::Fair(fair) => {
                         rooms_met.push(self.board.room_on(node));
                         fair.offer(&mut self.board, node, self.now)
@@ -322,7 +373,11 @@ impl<'a> ResourceManager<'a> {
         if first != 0 {
             return Some(from + first.trailing_zeros() as usize);
         }
-        let word = from / 64 + 1 + self.open[from / 64 + 1..].iter().position(|&word| word != 0)?;
+        let word = from / 64
+            + 1
+            + self.open[from / 64 + 1..]
+                .iter()
+                .position(|&word| word != 0)?;
         Some(word * 64 + self.open[word].trailing_zeros() as usize)
     }
 
@@ -341,7 +396,9 @@ impl<'a> ResourceManager<'a> {
     #[inline]
     fn unpark(&mut self) {
         if !self.parked.0.is_empty() && self.parked.1 != self.board.outlook() {
-            std::mem::take(&mut self.parked.0).into_iter().for_each(|node| self.review(node));
+            std::mem::take(&mut self.parked.0)
+                .into_iter()
+                .for_each(|node| self.review(node));
         }
     }
 
@@ -357,7 +414,8 @@ impl<'a> ResourceManager<'a> {
         self.open_count = self.open_count + usize::from(open) - usize::from(was_open);
         *word = if open { *word | bit } else { *word & !bit };
         if let (Some(heartbeats), true) = (&mut self.heartbeats, open || was_open) {
-            let next = self.last_heartbeat[node.index()].next_beat(self.settings.node_heartbeat, self.now + Span::TICK);
+            let next = self.last_heartbeat[node.index()]
+                .next_beat(self.settings.node_heartbeat, self.now + Span::TICK);
             heartbeats.set(node.index(), if open { next } else { Instant::NEVER });
         }
     }

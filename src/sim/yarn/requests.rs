@@ -15,7 +15,11 @@ pub(in crate::sim) struct Ask {
 
 impl Ask {
     pub fn new(priority: Priority) -> Self {
-        Self { priority, changed: false, last_cap: 0 }
+        Self {
+            priority,
+            changed: false,
+            last_cap: 0,
+        }
     }
 
     pub fn touch(&mut self) {
@@ -25,7 +29,8 @@ impl Ask {
     /// Asks for `count`, but no more than `cap`. Gives whether anything was sent.
     pub fn send(&mut self, manager: &mut ResourceManager, count: usize, cap: usize) -> bool {
         let capped = count.min(cap);
-        let is_due = std::mem::take(&mut self.changed) | (capped > std::mem::replace(&mut self.last_cap, capped));
+        let is_due = std::mem::take(&mut self.changed)
+            | (capped > std::mem::replace(&mut self.last_cap, capped));
         if is_due {
             manager.board.set_anywhere(self.priority, capped as u32);
         }
@@ -82,7 +87,9 @@ impl<'a> MapRequests<'a> {
 
     #[inline]
     pub fn take(&mut self, node: NodeId, locality: Locality) -> Option<TaskId> {
-        self.backlog.take(node, locality).inspect(|&task| self.count(task, -1))
+        self.backlog
+            .take(node, locality)
+            .inspect(|&task| self.count(task, -1))
     }
 
     /// Matches up to `most` of `grants` by host, then by rack, then anywhere, each pass over the whole batch. Those
@@ -95,10 +102,14 @@ impl<'a> MapRequests<'a> {
     ) {
         for locality in [Locality::Node, Locality::Rack, Locality::OffRack] {
             grants.retain(|grant| {
-                let task =
-                    if most > 0 && grant.priority == Priority::Map { self.take(grant.node, locality) } else { None };
+                let task = if most > 0 && grant.priority == Priority::Map {
+                    self.take(grant.node, locality)
+                } else {
+                    None
+                };
                 most -= usize::from(task.is_some());
-                task.map(|task| launch(task, grant.node, locality)).is_none()
+                task.map(|task| launch(task, grant.node, locality))
+                    .is_none()
             });
         }
     }

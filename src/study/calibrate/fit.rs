@@ -46,8 +46,17 @@ struct Row {
 impl Row {
     /// What `values` give for its start-up, and for its processing.
     fn parts(&self, values: &Terms) -> (f64, f64) {
-        let part = |terms: &[usize]| terms.iter().map(|&term| self.terms[term] * values[term]).sum::<f64>().max(0.0);
-        (part(&[STARTUP, CROWDED_STARTUP, WARMUP]), part(&[MEGABYTE, CROWDED_MEGABYTE]))
+        let part = |terms: &[usize]| {
+            terms
+                .iter()
+                .map(|&term| self.terms[term] * values[term])
+                .sum::<f64>()
+                .max(0.0)
+        };
+        (
+            part(&[STARTUP, CROWDED_STARTUP, WARMUP]),
+            part(&[MEGABYTE, CROWDED_MEGABYTE]),
+        )
     }
 
     fn residual(&self, values: &Terms) -> f64 {
@@ -67,11 +76,22 @@ impl Row {
 impl Fit {
     /// `cores` is a node's, beyond which attempts share them.
     pub fn of(samples: &[Sample], typical: &Costs, cores: f64) -> Self {
-        let crowd = samples.iter().map(|sample| sample.company.round() as u32).max().unwrap_or(1).max(2);
-        let crowding = Crowding { crowd, ..Crowding::NONE };
+        let crowd = samples
+            .iter()
+            .map(|sample| sample.company.round() as u32)
+            .max()
+            .unwrap_or(1)
+            .max(2);
+        let crowding = Crowding {
+            crowd,
+            ..Crowding::NONE
+        };
         let all = samples.iter().map(|&sample| {
             let megabytes = sample.megabytes * (sample.company / cores).max(1.0);
-            let (at_start, company) = (crowding.degree(sample.at_start), crowding.degree(sample.company));
+            let (at_start, company) = (
+                crowding.degree(sample.at_start),
+                crowding.degree(sample.company),
+            );
             Row {
                 terms: [
                     1.0,
@@ -92,10 +112,22 @@ impl Fit {
         let mut priors = [Prior::fixed(0.0); 6];
         let startup = typical.startup.secs().min(shortest / 2.0);
         let open = typical.open.secs().min(seconds / mean(OPEN) / 5.0);
-        priors[STARTUP] =
-            Prior { mean: startup, deviation: typical.startup.secs().max(shortest / 4.0).min(shortest / 2.0) };
-        priors[OPEN] = Prior { mean: open, deviation: open };
-        priors[MEGABYTE] = Prior { mean: 0.0, deviation: 10.0 * seconds / mean(MEGABYTE) };
+        priors[STARTUP] = Prior {
+            mean: startup,
+            deviation: typical
+                .startup
+                .secs()
+                .max(shortest / 4.0)
+                .min(shortest / 2.0),
+        };
+        priors[OPEN] = Prior {
+            mean: open,
+            deviation: open,
+        };
+        priors[MEGABYTE] = Prior {
+            mean: 0.0,
+            deviation: 10.0 * seconds / mean(MEGABYTE),
+        };
         let mut fit = Self::solve(&rows, priors, crowd);
 
         if let Some(prior) = crowding_by_cpu(&rows, &fit.solution.values) {
@@ -108,19 +140,36 @@ impl Fit {
             CROWDED_STARTUP => priors[STARTUP].deviation,
             _ => seconds / mean(MEGABYTE),
         };
-        let optional: [&[usize]; 4] =
-            [&[WARMUP], &[CROWDED_STARTUP, CROWDED_MEGABYTE], &[CROWDED_STARTUP], &[CROWDED_MEGABYTE]];
+        let optional: [&[usize]; 4] = [
+            &[WARMUP],
+            &[CROWDED_STARTUP, CROWDED_MEGABYTE],
+            &[CROWDED_STARTUP],
+            &[CROWDED_MEGABYTE],
+        ];
         // Spark's shortest tasks only seem alone, between two launches, which would pass for a cause of their speed.
         let is_spark = samples.iter().any(|sample| sample.is_cold);
         for terms in optional.into_iter().take(if is_spark { 1 } else { 4 }) {
             let (mut wider, mut effect) = (fit.priors, [0.0; 6]);
-            for &term in terms.iter().filter(|&&term| fit.priors[term].deviation == 0.0 && mean(term) > 0.0) {
-                (wider[term], effect[term]) = (Prior { mean: 0.0, deviation: vague(term) }, mean(term));
+            for &term in terms
+                .iter()
+                .filter(|&&term| fit.priors[term].deviation == 0.0 && mean(term) > 0.0)
+            {
+                (wider[term], effect[term]) = (
+                    Prior {
+                        mean: 0.0,
+                        deviation: vague(term),
+                    },
+                    mean(term),
+                );
             }
             if fit.noise.is_some() && effect != [0.0; 6] {
                 let trial = Self::solve(&rows, wider, crowd);
                 let error = trial.solution.between(&effect, &effect).max(1e-24).sqrt();
-                fit = if dot(&effect, &trial.solution.values) > SIGNIFICANT * error { trial } else { fit };
+                fit = if dot(&effect, &trial.solution.values) > SIGNIFICANT * error {
+                    trial
+                } else {
+                    fit
+                };
             }
         }
         fit.slow = slow_hosts(rows.iter().chain(&killed), &fit);
@@ -139,20 +188,40 @@ impl Fit {
                     .for_each(|&(alone, crowded)| terms[alone] += others * terms[crowded]);
                 terms
             };
-            let retied: Vec<_> = rows.iter().map(|row| Row { terms: retie(row.terms), sample: row.sample }).collect();
+            let retied: Vec<_> = rows
+                .iter()
+                .map(|row| Row {
+                    terms: retie(row.terms),
+                    sample: row.sample,
+                })
+                .collect();
             let (mut solution, noise) = reweighted(&retied, &priors);
             let values = solution.values;
-            let excessive =
-                CROWDED.into_iter().find(|&(alone, crowded)| values[crowded] > others * values[alone].max(0.0));
-            match (excessive, (0..6).rev().find(|&term| values[term] < 0.0 && priors[term].deviation > 0.0)) {
-                (Some((_, crowded)), _) => (priors[crowded], tied[crowded]) = (Prior::fixed(0.0), true),
+            let excessive = CROWDED
+                .into_iter()
+                .find(|&(alone, crowded)| values[crowded] > others * values[alone].max(0.0));
+            match (
+                excessive,
+                (0..6)
+                    .rev()
+                    .find(|&term| values[term] < 0.0 && priors[term].deviation > 0.0),
+            ) {
+                (Some((_, crowded)), _) => {
+                    (priors[crowded], tied[crowded]) = (Prior::fixed(0.0), true)
+                }
                 (None, Some(negative)) => priors[negative] = Prior::fixed(0.0),
                 (None, None) => {
                     CROWDED
                         .iter()
                         .filter(|pair| tied[pair.1])
                         .for_each(|&(alone, crowded)| solution.tie(crowded, alone, others));
-                    return Self { solution, priors: wanted, crowd, noise, slow: None };
+                    return Self {
+                        solution,
+                        priors: wanted,
+                        crowd,
+                        noise,
+                        slow: None,
+                    };
                 }
             }
         }
@@ -165,9 +234,17 @@ impl Fit {
 
     /// Of start-up, an open and a megabyte in a full crowd, which is how most tasks run; to seven digits.
     pub fn covariance(&self) -> [[f64; 3]; 3] {
-        let sums = [[1.0, 0.0, 0.0, 1.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0, 1.0, 0.0]];
+        let sums = [
+            [1.0, 0.0, 0.0, 1.0, 0.0, 0.0],
+            [0.0, 1.0, 0.0, 0.0, 0.0, 0.0],
+            [0.0, 0.0, 1.0, 0.0, 1.0, 0.0],
+        ];
         sums.map(|one| {
-            sums.map(|other| format!("{:.6e}", self.solution.between(&one, &other)).parse().unwrap_or_default())
+            sums.map(|other| {
+                format!("{:.6e}", self.solution.between(&one, &other))
+                    .parse()
+                    .unwrap_or_default()
+            })
         })
     }
 }
@@ -175,7 +252,11 @@ impl Fit {
 /// Iteratively reweighted least squares: Huber's weights to find the bulk of the samples, then Tukey's to drop the rest.
 fn reweighted(rows: &[Row], priors: &[Prior; 6]) -> (Solution<6>, Option<(f64, f64)>) {
     let relative = |row: &Row| (0.1 * row.sample.seconds + 1e-3).powi(-2);
-    let mut solution = regress(priors, rows.iter().map(|row| (row.terms, row.sample.seconds, relative(row))));
+    let mut solution = regress(
+        priors,
+        rows.iter()
+            .map(|row| (row.terms, row.sample.seconds, relative(row))),
+    );
     let mut noise = None;
     for round in 0..8 {
         noise = noise_of(rows, &solution.values);
@@ -189,7 +270,11 @@ fn reweighted(rows: &[Row], priors: &[Prior; 6]) -> (Solution<6>, Option<(f64, f
                 _ => (1.0 - (deviations / OUTLIER).powi(2)).max(0.0).powi(2) / variance,
             }
         };
-        solution = regress(priors, rows.iter().map(|row| (row.terms, row.sample.seconds, weight(row))));
+        solution = regress(
+            priors,
+            rows.iter()
+                .map(|row| (row.terms, row.sample.seconds, weight(row))),
+        );
     }
     (solution, noise)
 }
@@ -198,35 +283,76 @@ fn reweighted(rows: &[Row], priors: &[Prior; 6]) -> (Solution<6>, Option<(f64, f
 fn noise_of(rows: &[Row], values: &Terms) -> Option<(f64, f64)> {
     /// More samples than this add nothing to an estimate of two numbers.
     const ENOUGH: usize = 2000;
-    let tasks: Vec<_> = rows.iter().filter(|row| row.sample.host.is_some()).step_by(rows.len() / ENOUGH + 1).collect();
-    let mixes = [0.0, 0.25, 0.5, 1.0, 2.0, 4.0].into_iter().filter(|_| tasks.len() >= 4).filter_map(|on_startup| {
-        let scaled = |row: &&Row| (row.residual(values), row.variance(values, (on_startup, 1.0)).sqrt());
-        let scaled: Vec<_> = tasks.iter().map(scaled).collect();
-        // The median absolute residual of a normal sample is 0.6745 of its deviation.
-        let rough = (median(scaled.iter().map(|(residual, unit)| residual.abs() / unit))? / 0.6745).max(1e-3);
-        let clipped = |(residual, unit): &(f64, f64)| (residual / unit).powi(2).min((3.0 * rough).powi(2));
-        let sigma = scaled.iter().map(clipped).mean().sqrt().max(1e-3);
-        let misfit: f64 = scaled.iter().map(|(_, unit)| (unit * sigma).ln()).sum();
-        Some((misfit + if on_startup > 0.0 { 2.0 } else { 0.0 }, (on_startup * sigma, sigma)))
-    });
-    mixes.min_by(|one, other| one.0.total_cmp(&other.0)).map(|(_, noise)| noise)
+    let tasks: Vec<_> = rows
+        .iter()
+        .filter(|row| row.sample.host.is_some())
+        .step_by(rows.len() / ENOUGH + 1)
+        .collect();
+    let mixes = [0.0, 0.25, 0.5, 1.0, 2.0, 4.0]
+        .into_iter()
+        .filter(|_| tasks.len() >= 4)
+        .filter_map(|on_startup| {
+            let scaled = |row: &&Row| {
+                (
+                    row.residual(values),
+                    row.variance(values, (on_startup, 1.0)).sqrt(),
+                )
+            };
+            let scaled: Vec<_> = tasks.iter().map(scaled).collect();
+            // The median absolute residual of a normal sample is 0.6745 of its deviation.
+            let rough = (median(scaled.iter().map(|(residual, unit)| residual.abs() / unit))?
+                / 0.6745)
+                .max(1e-3);
+            let clipped = |(residual, unit): &(f64, f64)| {
+                (residual / unit).powi(2).min((3.0 * rough).powi(2))
+            };
+            let sigma = scaled.iter().map(clipped).mean().sqrt().max(1e-3);
+            let misfit: f64 = scaled.iter().map(|(_, unit)| (unit * sigma).ln()).sum();
+            Some((
+                misfit + if on_startup > 0.0 { 2.0 } else { 0.0 },
+                (on_startup * sigma, sigma),
+            ))
+        });
+    mixes
+        .min_by(|one, other| one.0.total_cmp(&other.0))
+        .map(|(_, noise)| noise)
 }
 
 /// A task that is mostly computing would, alone on its node, take about its CPU time. The rest is its crowd's doing.
 fn crowding_by_cpu(rows: &[Row], values: &Terms) -> Option<Prior> {
-    let counted: Vec<_> = rows.iter().filter(|row| row.sample.cpu_seconds > 0.0).collect();
+    let counted: Vec<_> = rows
+        .iter()
+        .filter(|row| row.sample.cpu_seconds > 0.0)
+        .collect();
     let mean = |figure: &dyn Fn(&Row) -> f64| counted.iter().map(|row| figure(row)).mean();
     let working = |row: &Row| row.sample.seconds - values[STARTUP];
     let (work, crowded) = (mean(&working), mean(&|row| row.terms[CROWDED_MEGABYTE]));
     // Some CPU time goes to start-up, so the share for the work is the slope across tasks of different sizes.
-    let priors =
-        [Prior { mean: values[STARTUP] / 3.0, deviation: values[STARTUP] / 3.0 }, Prior { mean: 0.0, deviation: 10.0 }];
-    let points = counted
-        .iter()
-        .map(|row| ([1.0, working(row)], row.sample.cpu_seconds, (0.05 * row.sample.seconds + 1e-3).powi(-2)));
+    let priors = [
+        Prior {
+            mean: values[STARTUP] / 3.0,
+            deviation: values[STARTUP] / 3.0,
+        },
+        Prior {
+            mean: 0.0,
+            deviation: 10.0,
+        },
+    ];
+    let points = counted.iter().map(|row| {
+        (
+            [1.0, working(row)],
+            row.sample.cpu_seconds,
+            (0.05 * row.sample.seconds + 1e-3).powi(-2),
+        )
+    });
     let share = regress(&priors, points).values[1];
-    let applies = (0.5..1.0).contains(&share) && work > 0.0 && crowded > 0.5 * mean(&|row| row.terms[MEGABYTE]);
-    applies.then(|| Prior { mean: (1.0 - share) * work / crowded, deviation: 0.1 * work / crowded })
+    let applies = (0.5..1.0).contains(&share)
+        && work > 0.0
+        && crowded > 0.5 * mean(&|row| row.terms[MEGABYTE]);
+    applies.then(|| Prior {
+        mean: (1.0 - share) * work / crowded,
+        deviation: 0.1 * work / crowded,
+    })
 }
 
 fn slow_hosts<'a>(rows: impl Iterator<Item = &'a Row>, fit: &Fit) -> Option<(usize, f64)> {
@@ -243,10 +369,13 @@ fn slow_hosts<'a>(rows: impl Iterator<Item = &'a Row>, fit: &Fit) -> Option<(usi
         }
     }
     let mut by_run = BTreeMap::<_, Vec<f64>>::new();
-    for (&(run, _), (ratios, at_least)) in by_host.iter().filter(|(_, (ratios, _))| ratios.len() > 1) {
+    for (&(run, _), (ratios, at_least)) in
+        by_host.iter().filter(|(_, (ratios, _))| ratios.len() > 1)
+    {
         let ratio = median(ratios.iter().copied())?.max(*at_least);
         // One slow attempt is a straggler. A slow node makes all of its attempts slow.
-        let is_steady = ratios.iter().filter(|&&ratio| ratio > SLOW).count() * 4 >= ratios.len() * 3;
+        let is_steady =
+            ratios.iter().filter(|&&ratio| ratio > SLOW).count() * 4 >= ratios.len() * 3;
         if is_steady && ratio.ln() > 4.0 * sigma / (ratios.len() as f64).sqrt() {
             by_run.entry(run).or_default().push(ratio);
         }

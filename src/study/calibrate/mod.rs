@@ -61,7 +61,12 @@ fn is_of_a_run(prop: Prop) -> bool {
     prop.is_size() && prop != Prop::BlockSize
         || matches!(
             prop,
-            Prop::JobMaps | Prop::LinesPerMap | Prop::Reduces | Prop::Slowstart | Prop::SparkMinPartitions | Prop::Uber
+            Prop::JobMaps
+                | Prop::LinesPerMap
+                | Prop::Reduces
+                | Prop::Slowstart
+                | Prop::SparkMinPartitions
+                | Prop::Uber
         )
 }
 
@@ -80,7 +85,9 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     let last = histories.last().expect("there is a usable run");
     let told = request.draft(&Default::default())?.spec;
 
-    let format = request.format.unwrap_or_else(|| population::format_of(last));
+    let format = request
+        .format
+        .unwrap_or_else(|| population::format_of(last));
     let mut draft = request.draft(&population::conf_of(last, format))?;
     draft.spec.job.set_format(format);
     let given = Given::read(&draft)?;
@@ -91,25 +98,46 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     let base = Scenario::new("calibrated".into(), draft, given)?;
     let base = machines::infer_cluster(&base, &told, &histories, &mut notes)?;
 
-    let base = if is_inferred { population::refined(&base, last)? } else { base };
+    let base = if is_inferred {
+        population::refined(&base, last)?
+    } else {
+        base
+    };
     if is_inferred {
-        let known = if last.input_files.is_some() { "" } else { ", whose number the record does not give" };
+        let known = if last.input_files.is_some() {
+            ""
+        } else {
+            ", whose number the record does not give"
+        };
         let files = counted(base.dataset.len(), "file");
-        notes.push(format!("The input is inferred from the tasks as {files}{known}. Add --files for the real ones."));
+        notes.push(format!(
+            "The input is inferred from the tasks as {files}{known}. Add --files for the real ones."
+        ));
     }
 
     let (mut scenarios, mut samples) = (Vec::new(), Vec::new());
     for (run, history) in histories.iter().enumerate() {
         let scenario = as_run(&base, history, request.format, is_inferred, &mut warnings)?;
-        samples.extend(samples::samples(run, history, &scenario, &splits(&scenario)?.splits));
+        samples.extend(samples::samples(
+            run,
+            history,
+            &scenario,
+            &splits(&scenario)?.splits,
+        ));
         scenarios.push(scenario);
     }
     if samples.iter().all(|sample| sample.was_killed) {
-        return Err(Error::input("no finished map of these runs says how much it read")
-            .remedy("give a job's whole .jhist file or client log"));
+        return Err(
+            Error::input("no finished map of these runs says how much it read")
+                .remedy("give a job's whole .jhist file or client log"),
+        );
     }
     let reference = scenarios.last().expect("there is a usable run");
-    let fit = Fit::of(&samples, &reference.costs(), reference.cluster.nodes[0].size.cores as f64);
+    let fit = Fit::of(
+        &samples,
+        &reference.costs(),
+        reference.cluster.nodes[0].size.cores as f64,
+    );
     let mut spec = reference.spec().clone();
     let costs = costs::apply(&mut spec, reference, &fit, &histories);
     let rate = spec.job.costs(format.engine()).rate;
@@ -132,9 +160,14 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
             estimate,
         });
     }
-    let sizes = || histories.iter().map(|history| Bytes(history.counters.input_bytes / u64::from(history.maps)));
+    let sizes = || {
+        histories
+            .iter()
+            .map(|history| Bytes(history.counters.input_bytes / u64::from(history.maps)))
+    };
     let split_sizes = [sizes().min(), sizes().max()].map(Option::unwrap_or_default);
-    let replay_error = Within((replays.iter().map(Replay::error).quadratic_mean().min(10.0) * 1e4).round() / 1e4);
+    let replay_error =
+        Within((replays.iter().map(Replay::error).quadratic_mean().min(10.0) * 1e4).round() / 1e4);
     if !fit.settles(STARTUP) {
         warnings.push(one_size_only(reference, split_sizes[1]));
     } else if !fit.settles(OPEN) {
@@ -150,16 +183,34 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
             percent(replay_error.0)
         )));
     }
-    let calibration = Calibration { runs: histories.len(), split_sizes, covariance: fit.covariance(), replay_error };
+    let calibration = Calibration {
+        runs: histories.len(),
+        split_sizes,
+        covariance: fit.covariance(),
+        replay_error,
+    };
     let scenario = fitted(reference)?.edited(|draft| draft.spec.calibration = Some(calibration))?;
-    Ok(Calibrated { scenario, costs, replays, notes, warnings })
+    Ok(Calibrated {
+        scenario,
+        costs,
+        replays,
+        notes,
+        warnings,
+    })
 }
 
 /// The runs that finished and read something. Of the jobs in one log, that is the one that read most.
 fn usable(histories: Vec<History>, notes: &mut Vec<String>) -> Result<Vec<History>> {
-    let file_of = |history: &History| history.name.rsplit_once(", job ").map(|(file, _)| file.to_owned());
+    let file_of = |history: &History| {
+        history
+            .name
+            .rsplit_once(", job ")
+            .map(|(file, _)| file.to_owned())
+    };
     let most_in = |file: &Option<String>| {
-        let sound = histories.iter().filter(|other| file_of(other) == *file && counts::contradiction(other).is_none());
+        let sound = histories
+            .iter()
+            .filter(|other| file_of(other) == *file && counts::contradiction(other).is_none());
         sound.map(|other| other.counters.input_bytes).max()
     };
     let (mut usable, mut reasons) = (Vec::new(), Vec::new());
@@ -169,7 +220,9 @@ fn usable(histories: Vec<History>, notes: &mut Vec<String>) -> Result<Vec<Histor
             _ if history.maps == 0 || history.counters.input_bytes < u64::from(history.maps) => {
                 "its maps read no input"
             }
-            _ if history.attempts.is_empty() && history.map_time == Span::ZERO => "it has no task times",
+            _ if history.attempts.is_empty() && history.map_time == Span::ZERO => {
+                "it has no task times"
+            }
             _ if let Some(contradiction) = counts::contradiction(history) => {
                 &format!("its record is damaged: {contradiction}")
             }
@@ -218,14 +271,18 @@ fn as_run(
             .map(|(_, setting)| setting.prop)
             .collect();
         draft.conf.retain(|prop| {
-            !is_of_a_run(prop) || history.conf.is_none() && (prop != Prop::Reduces || typed.contains(&prop))
+            !is_of_a_run(prop)
+                || history.conf.is_none() && (prop != Prop::Reduces || typed.contains(&prop))
         });
         draft.conf.extend(&own);
     })?;
     let (read, maps) = (history.counters.input_bytes, history.maps as usize);
     let is_other_input = read.abs_diff(scenario.dataset.total().0) > read / 10;
     if is_inferred && is_other_input {
-        scenario = population::refined(&scenario.with_files(population::files_of(history, format))?, history)?;
+        scenario = population::refined(
+            &scenario.with_files(population::files_of(history, format))?,
+            history,
+        )?;
     } else if is_other_input {
         let text = format!(
             "{} read {}, but the input has {}. Its replay is of the input as given.",
@@ -241,7 +298,9 @@ fn as_run(
         return Ok(scenario);
     }
     if history.conf.is_none() || is_inferred && ours.abs_diff(maps) > maps / 10 {
-        let seen = population::common_split_size(history).map(|size| scenario.with_split_size(size)).transpose()?;
+        let seen = population::common_split_size(history)
+            .map(|size| scenario.with_split_size(size))
+            .transpose()?;
         scenario = match seen.filter(|seen| count(seen) == Ok(maps)) {
             Some(seen) => seen,
             None => want(&scenario, maps)?.scenario,
@@ -249,7 +308,11 @@ fn as_run(
     }
     let ours = count(&scenario)?;
     if ours != maps {
-        let class = history.conf.as_ref().and_then(Format::class_in).filter(|class| Format::of_class(class).is_none());
+        let class = history
+            .conf
+            .as_ref()
+            .and_then(Format::class_in)
+            .filter(|class| Format::of_class(class).is_none());
         let why = match class {
             Some(class) => format!("Its format is `{class}`, which splitsim does not model."),
             None if is_inferred => {

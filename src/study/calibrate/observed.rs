@@ -29,21 +29,36 @@ impl FromStr for Observed {
         let wrong = || Error::input("write it as maps=120,time=14min");
         let (mut maps, mut time) = (None, None);
         for part in text.split(',') {
-            match part.split_once('=').map(|(key, value)| (key.trim(), value.trim())).ok_or_else(wrong)? {
+            match part
+                .split_once('=')
+                .map(|(key, value)| (key.trim(), value.trim()))
+                .ok_or_else(wrong)?
+            {
                 ("maps" | "tasks", count) => {
-                    maps = Some(count.replace('_', "").parse().ok().filter(|&count| count > 0).ok_or_else(wrong)?)
+                    maps = Some(
+                        count
+                            .replace('_', "")
+                            .parse()
+                            .ok()
+                            .filter(|&count| count > 0)
+                            .ok_or_else(wrong)?,
+                    )
                 }
                 ("time", span) => time = Some(span.parse()?),
                 _ => return Err(wrong()),
             }
         }
-        Ok(Self { maps, time: time.filter(|&time| time > Span::ZERO).ok_or_else(wrong)? })
+        Ok(Self {
+            maps,
+            time: time.filter(|&time| time > Span::ZERO).ok_or_else(wrong)?,
+        })
     }
 }
 
 /// One run cannot tell the costs apart, so all are scaled alike.
 pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result<Calibrated> {
-    let (mut draft, mut notes, mut warnings) = (request.draft(&Default::default())?, Vec::new(), Vec::new());
+    let (mut draft, mut notes, mut warnings) =
+        (request.draft(&Default::default())?, Vec::new(), Vec::new());
     let given = Given::read(&draft)?;
     let is_unseen = given.inventory.is_none() && draft.spec.files.is_empty();
     if let Some(maps) = observed.maps.filter(|_| is_unseen) {
@@ -57,15 +72,22 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
     let ours = splits(&base)?.splits.len();
     if let Some(maps) = observed.maps.filter(|maps| maps.abs_diff(ours) > maps / 20) {
         let wish = crate::study::want(&base, maps)?;
-        let outcome =
-            if wish.obstacle.is_none() { "The split size was changed to match" } else { "No split size matches" };
+        let outcome = if wish.obstacle.is_none() {
+            "The split size was changed to match"
+        } else {
+            "No split size matches"
+        };
         if !is_unseen {
             warnings.push(Finding::new(format!(
                 "The run had {}, but this input and setting give {ours}. {outcome}; check the format and its properties, since it may be one that splitsim does not model.",
                 counted(maps, "map")
             )));
         }
-        base = if wish.obstacle.is_none() { wish.scenario } else { base };
+        base = if wish.obstacle.is_none() {
+            wish.scenario
+        } else {
+            base
+        };
     }
 
     let scaled = |factor: f64| -> Result<Scenario> {
@@ -98,7 +120,10 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
             .unwrap_or((low * high).sqrt());
     }
     let scenario = scaled(factor)?;
-    let (replay, costs) = (estimate(&scenario, Runs::within(400_000))?, scenario.costs());
+    let (replay, costs) = (
+        estimate(&scenario, Runs::within(400_000))?,
+        scenario.costs(),
+    );
     let error = (replay.job.mean / target - 1.0).abs();
     if error > 0.25 {
         return Err(Error::input(format!(
@@ -109,19 +134,38 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
         .remedy("check the cluster's size and the input"));
     }
     let chunks = splits(&scenario)?.splits.all_chunks().len() as f64 / replay.splits.max(1.0);
-    let (seconds, megabytes) =
-        (replay.map_seconds / replay.splits.max(1.0), scenario.dataset.uncompressed() / 1e6 / replay.splits.max(1.0));
+    let (seconds, megabytes) = (
+        replay.map_seconds / replay.splits.max(1.0),
+        scenario.dataset.uncompressed() / 1e6 / replay.splits.max(1.0),
+    );
     let fit = Fit::of(
-        &[Sample { seconds, chunks, megabytes: megabytes.max(1e-6), company: 1.0, ..Sample::default() }],
+        &[Sample {
+            seconds,
+            chunks,
+            megabytes: megabytes.max(1e-6),
+            company: 1.0,
+            ..Sample::default()
+        }],
         &costs,
         1.0,
     );
     let size = Bytes((scenario.dataset.total().0 as f64 / replay.splits.max(1.0)) as u64);
-    let calibration =
-        Calibration { runs: 1, split_sizes: [size; 2], covariance: fit.covariance(), replay_error: Within(error) };
-    notes.push(format!("Every cost is {} times its typical value.", significant(factor)));
+    let calibration = Calibration {
+        runs: 1,
+        split_sizes: [size; 2],
+        covariance: fit.covariance(),
+        replay_error: Within(error),
+    };
+    notes.push(format!(
+        "Every cost is {} times its typical value.",
+        significant(factor)
+    ));
     warnings.push(super::one_size_only(&scenario, size));
-    let unsettled = |key, value: String| Cost { key, value, error: None };
+    let unsettled = |key, value: String| Cost {
+        key,
+        value,
+        error: None,
+    };
     Ok(Calibrated {
         costs: vec![
             unsettled("am_startup", costs.am_startup.to_string()),
@@ -145,7 +189,9 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
 fn estimate_company(scenario: &Scenario) -> Sample {
     let slots = crate::study::search::slots_of(scenario).unwrap_or(1) as f64;
     Sample {
-        company: (slots / scenario.cluster.workers() as f64).ceil().min(scenario.cluster.nodes[0].size.cores as f64),
+        company: (slots / scenario.cluster.workers() as f64)
+            .ceil()
+            .min(scenario.cluster.nodes[0].size.cores as f64),
         ..Sample::default()
     }
 }

@@ -11,7 +11,10 @@ pub(super) struct Prior {
 impl Prior {
     /// A coefficient that is not fitted.
     pub const fn fixed(mean: f64) -> Self {
-        Self { mean, deviation: 0.0 }
+        Self {
+            mean,
+            deviation: 0.0,
+        }
     }
 }
 
@@ -34,7 +37,9 @@ impl<const N: usize> Solution<N> {
     pub fn tie(&mut self, follower: usize, leader: usize, times: f64) {
         self.values[follower] = times * self.values[leader];
         self.covariance[follower] = self.covariance[leader].map(|cell| times * cell);
-        self.covariance.iter_mut().for_each(|row| row[follower] = times * row[leader]);
+        self.covariance
+            .iter_mut()
+            .for_each(|row| row[follower] = times * row[leader]);
     }
 
     /// The covariance of two weighted sums of the coefficients.
@@ -49,7 +54,10 @@ pub(super) fn regress<const N: usize>(
     rows: impl Iterator<Item = ([f64; N], f64, f64)>,
 ) -> Solution<N> {
     // In units of each prior's deviation the matrix is the identity plus the data, and so always invertible.
-    let (means, scale) = (priors.map(|prior| prior.mean), priors.map(|prior| prior.deviation));
+    let (means, scale) = (
+        priors.map(|prior| prior.mean),
+        priors.map(|prior| prior.deviation),
+    );
     let identity: [[f64; N]; N] =
         std::array::from_fn(|row| std::array::from_fn(|column| f64::from(u8::from(row == column))));
     let (mut matrix, mut inverse, mut right) = (identity, identity, [0.0; N]);
@@ -58,20 +66,38 @@ pub(super) fn regress<const N: usize>(
         let residual = value - dot(&regressors, &means);
         for row in 0..N {
             right[row] += weight * scaled[row] * residual;
-            matrix[row].iter_mut().zip(scaled).for_each(|(cell, column)| *cell += weight * scaled[row] * column);
+            matrix[row]
+                .iter_mut()
+                .zip(scaled)
+                .for_each(|(cell, column)| *cell += weight * scaled[row] * column);
         }
     }
     for pivot in 0..N {
         let divisor = matrix[pivot][pivot];
-        let (upper, lower) = (matrix[pivot].map(|cell| cell / divisor), inverse[pivot].map(|cell| cell / divisor));
+        let (upper, lower) = (
+            matrix[pivot].map(|cell| cell / divisor),
+            inverse[pivot].map(|cell| cell / divisor),
+        );
         for row in 0..N {
-            let factor = if row == pivot { divisor - 1.0 } else { matrix[row][pivot] };
-            matrix[row].iter_mut().zip(upper).for_each(|(cell, by)| *cell -= factor * by);
-            inverse[row].iter_mut().zip(lower).for_each(|(cell, by)| *cell -= factor * by);
+            let factor = if row == pivot {
+                divisor - 1.0
+            } else {
+                matrix[row][pivot]
+            };
+            matrix[row]
+                .iter_mut()
+                .zip(upper)
+                .for_each(|(cell, by)| *cell -= factor * by);
+            inverse[row]
+                .iter_mut()
+                .zip(lower)
+                .for_each(|(cell, by)| *cell -= factor * by);
         }
     }
     Solution {
-        values: std::array::from_fn(|index| means[index] + scale[index] * dot(&inverse[index], &right)),
+        values: std::array::from_fn(|index| {
+            means[index] + scale[index] * dot(&inverse[index], &right)
+        }),
         covariance: std::array::from_fn(|row| {
             std::array::from_fn(|column| inverse[row][column] * scale[row] * scale[column])
         }),
@@ -82,12 +108,28 @@ pub(super) fn regress<const N: usize>(
 mod tests {
     use super::*;
 
-    const VAGUE: [Prior; 2] = [Prior { mean: 2.0, deviation: 10.0 }, Prior { mean: 0.0, deviation: 100.0 }];
+    const VAGUE: [Prior; 2] = [
+        Prior {
+            mean: 2.0,
+            deviation: 10.0,
+        },
+        Prior {
+            mean: 0.0,
+            deviation: 100.0,
+        },
+    ];
 
     #[test]
     fn two_sizes_fix_a_line() {
-        let line = regress(&VAGUE, [([1.0, 10.0], 8.0, 1e4), ([1.0, 30.0], 18.0, 1e4)].into_iter());
-        assert!((line.values[0] - 3.0).abs() < 1e-3 && (line.values[1] - 0.5).abs() < 1e-4 && line.deviation(0) < 0.02);
+        let line = regress(
+            &VAGUE,
+            [([1.0, 10.0], 8.0, 1e4), ([1.0, 30.0], 18.0, 1e4)].into_iter(),
+        );
+        assert!(
+            (line.values[0] - 3.0).abs() < 1e-3
+                && (line.values[1] - 0.5).abs() < 1e-4
+                && line.deviation(0) < 0.02
+        );
     }
 
     #[test]

@@ -36,39 +36,63 @@ pub(super) struct Occupancy {
 impl Occupancy {
     pub fn of<'a>(attempts: impl Iterator<Item = &'a PastAttempt>) -> Self {
         let lasting = attempts.filter(|attempt| attempt.finish > attempt.start);
-        let mut edges: Vec<_> = lasting.flat_map(|attempt| [(attempt.start, 1), (attempt.finish, -1)]).collect();
+        let mut edges: Vec<_> = lasting
+            .flat_map(|attempt| [(attempt.start, 1), (attempt.finish, -1)])
+            .collect();
         edges.sort_unstable();
         let mut last = (Instant::START, 0u32, 0.0);
         let changes = edges.into_iter().map(|(at, change)| {
-            last = (at, last.1.wrapping_add_signed(change), last.2 + f64::from(last.1) * (at - last.0).secs());
+            last = (
+                at,
+                last.1.wrapping_add_signed(change),
+                last.2 + f64::from(last.1) * (at - last.0).secs(),
+            );
             last
         });
-        Self { changes: changes.collect() }
+        Self {
+            changes: changes.collect(),
+        }
     }
 
     /// The maps of each host.
     pub fn of_hosts(history: &History) -> Vec<Self> {
         let mut by_host = vec![Vec::new(); history.hosts.len()];
         maps_of(history).for_each(|attempt| by_host[attempt.host as usize].push(attempt));
-        by_host.into_iter().map(|attempts| Self::of(attempts.into_iter())).collect()
+        by_host
+            .into_iter()
+            .map(|attempts| Self::of(attempts.into_iter()))
+            .collect()
     }
 
     pub fn peak(&self) -> u32 {
-        self.changes.iter().map(|&(_, count, _)| count).max().unwrap_or(0)
+        self.changes
+            .iter()
+            .map(|&(_, count, _)| count)
+            .max()
+            .unwrap_or(0)
     }
 
     fn mean(&self, from: Instant, to: Instant) -> f64 {
-        let until =
-            |moment: Instant| match self.changes[..self.changes.partition_point(|change| change.0 <= moment)].last() {
-                Some(&(at, count, seconds)) => seconds + f64::from(count) * (moment - at).secs(),
-                None => 0.0,
-            };
-        if to > from { (until(to) - until(from)) / (to - from).secs() } else { 1.0 }
+        let until = |moment: Instant| match self.changes
+            [..self.changes.partition_point(|change| change.0 <= moment)]
+            .last()
+        {
+            Some(&(at, count, seconds)) => seconds + f64::from(count) * (moment - at).secs(),
+            None => 0.0,
+        };
+        if to > from {
+            (until(to) - until(from)) / (to - from).secs()
+        } else {
+            1.0
+        }
     }
 }
 
 pub(super) fn maps_of(history: &History) -> impl Iterator<Item = &PastAttempt> + Clone {
-    history.attempts.iter().filter(|attempt| attempt.kind == TaskKind::Map)
+    history
+        .attempts
+        .iter()
+        .filter(|attempt| attempt.kind == TaskKind::Map)
 }
 
 pub(super) fn finished_maps(history: &History) -> impl Iterator<Item = &PastAttempt> + Clone {
@@ -79,9 +103,12 @@ pub(super) fn finished_maps(history: &History) -> impl Iterator<Item = &PastAtte
 pub(super) fn trim_overlaps(history: &mut History) {
     let attempts = &mut history.attempts;
     attempts.sort_by_key(|attempt| attempt.start);
-    let mut running = vec![BinaryHeap::<Reverse<(Instant, usize)>>::new(); history.executor_cores.len()];
+    let mut running =
+        vec![BinaryHeap::<Reverse<(Instant, usize)>>::new(); history.executor_cores.len()];
     for index in 0..attempts.len() {
-        let Some(executor) = attempts[index].executor.map(|executor| executor as usize) else { continue };
+        let Some(executor) = attempts[index].executor.map(|executor| executor as usize) else {
+            continue;
+        };
         let is_full = running[executor].len() >= history.executor_cores[executor].max(1) as usize;
         if is_full && let Some(Reverse((finish, earlier))) = running[executor].pop() {
             attempts[earlier].finish = finish.min(attempts[index].start);
@@ -99,23 +126,43 @@ pub(super) fn mean_concurrency(history: &History) -> Option<f64> {
 }
 
 /// `splits` are ours for the run's setting. They tell what a record does not: how many files each task opened.
-pub(super) fn samples(run: usize, history: &History, scenario: &Scenario, splits: &Splits) -> Vec<Sample> {
+pub(super) fn samples(
+    run: usize,
+    history: &History,
+    scenario: &Scenario,
+    splits: &Splits,
+) -> Vec<Sample> {
     let dataset = &scenario.dataset;
     let per_byte = dataset.uncompressed() / dataset.total().0.max(1) as f64 / 1e6;
-    let (maps, total_bytes) = (f64::from(history.maps.max(1)), history.counters.input_bytes as f64);
+    let (maps, total_bytes) = (
+        f64::from(history.maps.max(1)),
+        history.counters.input_bytes as f64,
+    );
     let chunks_per_byte = splits.all_chunks().len() as f64 / dataset.total().0.max(1) as f64;
-    let chunks_in = |bytes: f64| if scenario.merges_files() { (bytes * chunks_per_byte).max(1.0) } else { 1.0 };
+    let chunks_in = |bytes: f64| {
+        if scenario.merges_files() {
+            (bytes * chunks_per_byte).max(1.0)
+        } else {
+            1.0
+        }
+    };
     if history.attempts.is_empty() {
         // An attempt beyond the first of each map ran for about half a task's time.
         let attempts = maps + f64::from(history.launched_maps.saturating_sub(history.maps)) / 2.0;
-        let company = mean_concurrency(history).map_or(1.0, |maps| (maps / scenario.cluster.workers() as f64).max(1.0));
+        let company = mean_concurrency(history).map_or(1.0, |maps| {
+            (maps / scenario.cluster.workers() as f64).max(1.0)
+        });
         return vec![Sample {
             seconds: history.map_time.secs() / attempts,
             chunks: chunks_in(total_bytes / maps),
             megabytes: total_bytes / maps * per_byte,
             at_start: company,
             company,
-            cpu_seconds: if history.reduces == 0 { history.counters.cpu.secs() / maps } else { 0.0 },
+            cpu_seconds: if history.reduces == 0 {
+                history.counters.cpu.secs() / maps
+            } else {
+                0.0
+            },
             ..Sample::default()
         }];
     }
@@ -124,25 +171,37 @@ pub(super) fn samples(run: usize, history: &History, scenario: &Scenario, splits
         Engine::MapReduce => longest_first(splits),
         _ => (0..history.maps).collect(),
     };
-    let bytes_of: rustc_hash::FxHashMap<_, _> =
-        finished_maps(history).map(|attempt| (attempt.task, attempt.counters.input_bytes as f64)).collect();
-    let (hosts, mut warm) = (Occupancy::of_hosts(history), vec![0; history.executor_cores.len()]);
-    let mut attempts: Vec<_> = maps_of(history).filter(|attempt| attempt.ending != Ending::Failed).collect();
+    let bytes_of: rustc_hash::FxHashMap<_, _> = finished_maps(history)
+        .map(|attempt| (attempt.task, attempt.counters.input_bytes as f64))
+        .collect();
+    let (hosts, mut warm) = (
+        Occupancy::of_hosts(history),
+        vec![0; history.executor_cores.len()],
+    );
+    let mut attempts: Vec<_> = maps_of(history)
+        .filter(|attempt| attempt.ending != Ending::Failed)
+        .collect();
     attempts.sort_by_key(|attempt| attempt.start);
     let sampled = attempts.into_iter().filter_map(|attempt| {
         let is_cold = attempt.executor.is_some_and(|executor| {
             warm[executor as usize] += 1;
             warm[executor as usize] <= history.executor_cores[executor as usize]
         });
-        let (bytes, host) =
-            (*bytes_of.get(&attempt.task).filter(|&&bytes| bytes > 0.0)?, &hosts[attempt.host as usize]);
+        let (bytes, host) = (
+            *bytes_of.get(&attempt.task).filter(|&&bytes| bytes > 0.0)?,
+            &hosts[attempt.host as usize],
+        );
         Some(Sample {
             seconds: (attempt.finish - attempt.start).secs(),
-            chunks: order
-                .get(attempt.task as usize)
-                .map_or_else(|| chunks_in(bytes), |&split| splits.chunks(split as usize).len() as f64),
+            chunks: order.get(attempt.task as usize).map_or_else(
+                || chunks_in(bytes),
+                |&split| splits.chunks(split as usize).len() as f64,
+            ),
             megabytes: bytes * per_byte,
-            at_start: host.mean(attempt.start, attempt.finish.min(attempt.start + Span::from_millis(2000))),
+            at_start: host.mean(
+                attempt.start,
+                attempt.finish.min(attempt.start + Span::from_millis(2000)),
+            ),
             company: host.mean(attempt.start, attempt.finish),
             is_cold,
             cpu_seconds: attempt.counters.cpu.secs(),

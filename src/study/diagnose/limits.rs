@@ -7,7 +7,12 @@ use crate::split::{Input, Metadata, client_heap, planning_time};
 use crate::study::Estimate;
 use crate::units::{Bytes, counted, grouped, percent};
 
-pub(super) const CHECKS: &[Check] = &[split_metadata, hosts_cut_off, slow_planning, beyond_calibration];
+pub(super) const CHECKS: &[Check] = &[
+    split_metadata,
+    hosts_cut_off,
+    slow_planning,
+    beyond_calibration,
+];
 
 fn split_metadata(case: &Case) -> Option<Finding> {
     let (scenario, count) = (case.scenario, case.splits.len());
@@ -15,15 +20,30 @@ fn split_metadata(case: &Case) -> Option<Finding> {
         return None;
     }
     let input = Input::of(&case.splitting.placement);
-    let Metadata { least, likely, limit } =
-        Metadata::of(input, case.splits, scenario.conf(), scenario.has_named_hosts()).ok()??;
+    let Metadata {
+        least,
+        likely,
+        limit,
+    } = Metadata::of(
+        input,
+        case.splits,
+        scenario.conf(),
+        scenario.has_named_hosts(),
+    )
+    .ok()??;
     if likely <= limit / 5 * 4 {
         return None;
     }
     let verdict = match () {
-        () if least > limit => format!("at least {} bytes, so the ApplicationMaster will fail the job", grouped(least)),
+        () if least > limit => format!(
+            "at least {} bytes, so the ApplicationMaster will fail the job",
+            grouped(least)
+        ),
         () if likely > limit => {
-            format!("about {} bytes with full host names, which would fail the job", grouped(likely))
+            format!(
+                "about {} bytes with full host names, which would fail the job",
+                grouped(likely)
+            )
         }
         () => format!("about {} bytes, which is near it", grouped(likely)),
     };
@@ -34,7 +54,10 @@ fn split_metadata(case: &Case) -> Option<Finding> {
         Prop::MaxMetainfoSize.name()
     );
     let fitting = (count as f64 * limit as f64 / likely as f64 / 4.0).max(1.0) as u64;
-    Some(case.with_larger_splits(Finding::new(text), (scenario.amount() / fitting).max(case.roomy_size().min(1 << 30))))
+    Some(case.with_larger_splits(
+        Finding::new(text),
+        (scenario.amount() / fitting).max(case.roomy_size().min(1 << 30)),
+    ))
 }
 
 fn hosts_cut_off(case: &Case) -> Option<Finding> {
@@ -44,15 +67,25 @@ fn hosts_cut_off(case: &Case) -> Option<Finding> {
         .positive(Prop::MaxSplitLocations)
         .ok()?
         .filter(|_| scenario.format().engine() == Engine::MapReduce)? as usize;
-    let cut: Vec<_> = (0..splits.len()).filter(|&split| splits.hosts(split).len() > kept).collect();
+    let cut: Vec<_> = (0..splits.len())
+        .filter(|&split| splits.hosts(split).len() > kept)
+        .collect();
     let bytes: u64 = cut.iter().map(|&split| splits.length(split)).sum();
-    if bytes.saturating_mul(4) < scenario.dataset.total().0 || scenario.dataset.storage != Storage::Hdfs {
+    if bytes.saturating_mul(4) < scenario.dataset.total().0
+        || scenario.dataset.storage != Storage::Hdfs
+    {
         return None;
     }
     let input = Input::of(&case.splitting.placement);
     let on_first_host = |&split: &usize| -> u64 {
-        let blocks = splits.chunks(split).iter().flat_map(|chunk| input.replicas_within(chunk.file, chunk.range()));
-        blocks.filter(|(replicas, _)| replicas.contains(&splits.hosts(split)[0])).map(|(_, length)| length).sum()
+        let blocks = splits
+            .chunks(split)
+            .iter()
+            .flat_map(|chunk| input.replicas_within(chunk.file, chunk.range()));
+        blocks
+            .filter(|(replicas, _)| replicas.contains(&splits.hosts(split)[0]))
+            .map(|(_, length)| length)
+            .sum()
     };
     let text = format!(
         "{} name more than {kept} hosts, and Hadoop keeps the first {kept}. Their tasks count as local, yet find only about {} of their bytes there. \
@@ -60,16 +93,29 @@ fn hosts_cut_off(case: &Case) -> Option<Finding> {
         counted(cut.len(), "split"),
         percent(cut.iter().map(on_first_host).sum::<u64>() as f64 / bytes.max(1) as f64)
     );
-    let on_one_node = (scenario.dataset.total().0 / input.topology().node_count() as u64 / 4).max(1);
-    (!cut.is_empty()).then(|| Finding::new(text).set(scenario.settings_for(1 << on_one_node.ilog2())))
+    let on_one_node =
+        (scenario.dataset.total().0 / input.topology().node_count() as u64 / 4).max(1);
+    (!cut.is_empty())
+        .then(|| Finding::new(text).set(scenario.settings_for(1 << on_one_node.ilog2())))
 }
 
 fn slow_planning(case: &Case) -> Option<Finding> {
     /// What many installations give the client.
     const USUAL_HEAP: Bytes = Bytes::mib(1024);
-    let (scenario, dataset, chunks) = (case.scenario, &case.scenario.dataset, case.splits.all_chunks().len());
+    let (scenario, dataset, chunks) = (
+        case.scenario,
+        &case.scenario.dataset,
+        case.splits.all_chunks().len(),
+    );
     let (time, heap) = (
-        planning_time(dataset, chunks, scenario.format(), &scenario.cluster, scenario.conf()).ok()?,
+        planning_time(
+            dataset,
+            chunks,
+            scenario.format(),
+            &scenario.cluster,
+            scenario.conf(),
+        )
+        .ok()?,
         client_heap(dataset, chunks),
     );
     if time.secs() < 60.0 && heap < USUAL_HEAP {
@@ -84,23 +130,35 @@ fn slow_planning(case: &Case) -> Option<Finding> {
         "The {planner} will plan {} and {} for about {time}, in about {heap} of heap, before any task starts. Raise its heap with {more_heap}, and {}.",
         counted(dataset.len(), "file"),
         counted(case.splits.len(), "split"),
-        if chunks > 2 * dataset.len() { "use larger splits" } else { "compact the files (see `splitsim compare`)" }
+        if chunks > 2 * dataset.len() {
+            "use larger splits"
+        } else {
+            "compact the files (see `splitsim compare`)"
+        }
     );
     let in_parallel = dataset.directory_count() > 1
         && Prop::ListingThreads.is_read_by(scenario.format())
         && !scenario.conf().is_changed(Prop::ListingThreads);
-    Some(Finding::new(text).set(in_parallel.then(|| (Prop::ListingThreads, dataset.directory_count().min(16)))))
+    Some(
+        Finding::new(text)
+            .set(in_parallel.then(|| (Prop::ListingThreads, dataset.directory_count().min(16)))),
+    )
 }
 
 fn beyond_calibration(case: &Case) -> Option<Finding> {
     const FAR: u64 = 4;
     let [smallest, largest] = case.scenario.spec().calibration.as_ref()?.split_sizes;
     let mean = Bytes(case.scenario.dataset.total().0 / case.splits.len().max(1) as u64);
-    let seen = if smallest == largest { smallest.to_string() } else { format!("{smallest} to {largest}") };
+    let seen = if smallest == largest {
+        smallest.to_string()
+    } else {
+        format!("{smallest} to {largest}")
+    };
     let text = format!(
         "Splits of {mean} are far outside the {seen} that the costs were calibrated on. A run near this size would check the prediction."
     );
-    (case.scenario.format() != Format::NLine && (mean.0 < smallest.0 / FAR || mean.0 / FAR > largest.0))
+    (case.scenario.format() != Format::NLine
+        && (mean.0 < smallest.0 / FAR || mean.0 / FAR > largest.0))
         .then(|| Finding::new(text))
 }
 

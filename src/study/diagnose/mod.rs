@@ -22,11 +22,19 @@ pub(crate) struct Finding {
 
 impl Finding {
     pub fn new(text: String) -> Self {
-        Self { text, format: None, settings: Vec::new() }
+        Self {
+            text,
+            format: None,
+            settings: Vec::new(),
+        }
     }
 
     pub(super) fn set(mut self, settings: impl IntoIterator<Item = (Prop, impl ToString)>) -> Self {
-        self.settings.extend(settings.into_iter().map(|(prop, value)| (prop.name(), value.to_string())));
+        self.settings.extend(
+            settings
+                .into_iter()
+                .map(|(prop, value)| (prop.name(), value.to_string())),
+        );
         self
     }
 }
@@ -48,11 +56,20 @@ impl Case<'_> {
             && scenario.format() != Format::NLine
             && self.splits.len() < 2 * scenario.dataset.len();
         let size = power_of_two_from(size);
-        match by_files && scenario.dataset.total().0 / scenario.dataset.len().max(1) as u64 <= size / 2 {
+        match by_files
+            && scenario.dataset.total().0 / scenario.dataset.len().max(1) as u64 <= size / 2
+        {
             true if scenario.format().is_hive() => finding
-                .set([(Prop::HiveInputFormat, "org.apache.hadoop.hive.ql.io.CombineHiveInputFormat")])
+                .set([(
+                    Prop::HiveInputFormat,
+                    "org.apache.hadoop.hive.ql.io.CombineHiveInputFormat",
+                )])
                 .set([(Prop::MaxSize, size)]),
-            true => Finding { format: Some(Format::Combine), ..finding }.set([(Prop::MaxSize, size)]),
+            true => Finding {
+                format: Some(Format::Combine),
+                ..finding
+            }
+            .set([(Prop::MaxSize, size)]),
             false => finding.set(scenario.settings_for(size)),
         }
     }
@@ -75,11 +92,28 @@ pub(crate) fn diagnose(
     estimate: Option<&Estimate>,
 ) -> Vec<Finding> {
     let mut findings = settings::of_names(scenario);
-    let made = if splitting.is_none() { splits(scenario).ok() } else { None };
-    if let Some(splitting) = splitting.or(made.as_ref()).filter(|_| !scenario.is_custom()) {
-        let slots = estimate.map(|estimate| estimate.slots).or_else(|| super::search::slots_of(scenario).ok());
-        let case = Case { scenario, splitting, splits: &splitting.splits, slots };
-        let checks = settings::CHECKS.iter().chain(shape::CHECKS).chain(limits::CHECKS);
+    let made = if splitting.is_none() {
+        splits(scenario).ok()
+    } else {
+        None
+    };
+    if let Some(splitting) = splitting
+        .or(made.as_ref())
+        .filter(|_| !scenario.is_custom())
+    {
+        let slots = estimate
+            .map(|estimate| estimate.slots)
+            .or_else(|| super::search::slots_of(scenario).ok());
+        let case = Case {
+            scenario,
+            splitting,
+            splits: &splitting.splits,
+            slots,
+        };
+        let checks = settings::CHECKS
+            .iter()
+            .chain(shape::CHECKS)
+            .chain(limits::CHECKS);
         findings.extend(checks.filter_map(|check| check(&case)));
     }
     findings.extend(estimate.and_then(limits::failed_runs));
@@ -88,7 +122,12 @@ pub(crate) fn diagnose(
 
 /// The same for a sweep, which may turn a dial that its format ignores, and may set what the scenario leaves unset.
 pub(crate) fn diagnose_sweep(scenario: &Scenario, sweep: &Sweep) -> Vec<Finding> {
-    let swept = |prop| sweep.dimensions.iter().any(|dimension| property_of(&dimension.key) == Some(prop));
+    let swept = |prop| {
+        sweep
+            .dimensions
+            .iter()
+            .any(|dimension| property_of(&dimension.key) == Some(prop))
+    };
     let best = &sweep.settings[sweep.best];
     let mut findings = match &best.scenario {
         Some(at_best) if swept(Prop::MaxSize) && scenario.split_size().is_none() => {
@@ -96,8 +135,16 @@ pub(crate) fn diagnose_sweep(scenario: &Scenario, sweep: &Sweep) -> Vec<Finding>
         }
         _ => diagnose(scenario, None, sweep.current.as_ref().ok()),
     };
-    let props = sweep.dimensions.iter().filter_map(|dimension| property_of(&dimension.key));
-    let formats = || sweep.settings.iter().filter_map(|setting| Some(setting.scenario.as_ref()?.splitter()));
+    let props = sweep
+        .dimensions
+        .iter()
+        .filter_map(|dimension| property_of(&dimension.key));
+    let formats = || {
+        sweep
+            .settings
+            .iter()
+            .filter_map(|setting| Some(setting.scenario.as_ref()?.splitter()))
+    };
     let unread = props.filter(|prop| formats().all(|format| !prop.is_read_by(format)));
     findings.extend(unread.map(|prop| {
         Finding::new(format!(

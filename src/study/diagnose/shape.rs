@@ -21,7 +21,8 @@ pub(super) const CHECKS: &[Check] = &[
 
 impl Case<'_> {
     fn seconds_for(&self, chunk: Chunk) -> f64 {
-        chunk.length as f64 * self.scenario.dataset.kind(chunk.file).compression / self.scenario.costs().rate.0
+        chunk.length as f64 * self.scenario.dataset.kind(chunk.file).compression
+            / self.scenario.costs().rate.0
     }
 
     /// The seconds that all tasks spend starting, and the rest of their time.
@@ -40,11 +41,22 @@ impl Case<'_> {
 
 fn unsplittable_straggler(case: &Case) -> Option<Finding> {
     let (scenario, dataset) = (case.scenario, &case.scenario.dataset);
-    if dataset.kinds().iter().all(crate::dataset::Kind::is_splittable) {
+    if dataset
+        .kinds()
+        .iter()
+        .all(crate::dataset::Kind::is_splittable)
+    {
         return None;
     }
-    let whole = case.splits.all_chunks().iter().filter(|chunk| !dataset.kind(chunk.file).is_splittable());
-    let longest = *whole.max_by(|one, other| case.seconds_for(**one).total_cmp(&case.seconds_for(**other)))?;
+    let whole = case
+        .splits
+        .all_chunks()
+        .iter()
+        .filter(|chunk| !dataset.kind(chunk.file).is_splittable());
+    let longest = *whole.max_by(|one, other| {
+        case.seconds_for(**one)
+            .total_cmp(&case.seconds_for(**other))
+    })?;
     let (starting, working) = case.starting_and_working();
     let size = scenario.split_size().unwrap_or(dataset.block_sizes().1);
     if longest.length < size.saturating_mul(2)
@@ -52,11 +64,18 @@ fn unsplittable_straggler(case: &Case) -> Option<Finding> {
     {
         return None;
     }
-    let splittable =
-        scenario.edited(|draft| draft.spec.traits.push(Traits { splittable: Some(true), ..Traits::default() })).ok()?;
+    let splittable = scenario
+        .edited(|draft| {
+            draft.spec.traits.push(Traits {
+                splittable: Some(true),
+                ..Traits::default()
+            })
+        })
+        .ok()?;
     // Later runs of a generated population have other files than the one that is named.
     let runs = Runs::within(if scenario.is_drawn() { 1 } else { 20_000 });
-    let [now, then] = [scenario, &splittable].map(|scenario| estimate(scenario, runs).map(|it| it.job.mean));
+    let [now, then] =
+        [scenario, &splittable].map(|scenario| estimate(scenario, runs).map(|it| it.job.mean));
     let (now, then) = (now.ok()?, then.ok()?);
     (then < 0.8 * now).then(|| {
         Finding::new(format!(
@@ -72,18 +91,24 @@ fn unsplittable_straggler(case: &Case) -> Option<Finding> {
 
 fn just_past_a_wave(case: &Case) -> Option<Finding> {
     let (scenario, count) = (case.scenario, case.splits.len() as u64);
-    let slots = case.slots.filter(|_| scenario.knows_cluster_size() && count > 0)?;
+    let slots = case
+        .slots
+        .filter(|_| scenario.knows_cluster_size() && count > 0)?;
     let (waves, over) = ((count - 1) / slots, (count - 1) % slots + 1);
     if !(1..=4).contains(&waves) || over > (slots / 8).max(1) || slots < 4 {
         return None;
     }
     // Short tasks run last, and cost little in a wave of their own.
-    let mut lengths: Vec<_> = (0..case.splits.len()).map(|split| case.splits.length(split)).collect();
+    let mut lengths: Vec<_> = (0..case.splits.len())
+        .map(|split| case.splits.length(split))
+        .collect();
     lengths.sort_unstable();
     if lengths[over as usize - 1].saturating_mul(3) < lengths[lengths.len() / 2] {
         return None;
     }
-    let (size, fitted) = Dial::new(scenario).bracket((waves * slots) as usize, 0.01).ok()?[1];
+    let (size, fitted) = Dial::new(scenario)
+        .bracket((waves * slots) as usize, 0.01)
+        .ok()?[1];
     let text = format!(
         "{} are {over} more than {} of {} slots, so a further wave runs almost empty.",
         counted(count as usize, "task"),
@@ -97,10 +122,19 @@ fn just_past_a_wave(case: &Case) -> Option<Finding> {
 }
 
 fn one_line_a_map(case: &Case) -> Option<Finding> {
-    let is_default = case.scenario.conf().setting(Prop::LinesPerMap).is_none_or(|setting| !setting.origin.typed)
+    let is_default = case
+        .scenario
+        .conf()
+        .setting(Prop::LinesPerMap)
+        .is_none_or(|setting| !setting.origin.typed)
         && !case.scenario.conf().is_changed(Prop::LinesPerMap);
-    let text = format!("`nline` is left at one line a map, which makes {}.", counted(case.splits.len(), "task"));
-    let lines = (case.splits.len() as u64).div_ceil(case.slots.unwrap_or(100)).max(2);
+    let text = format!(
+        "`nline` is left at one line a map, which makes {}.",
+        counted(case.splits.len(), "task")
+    );
+    let lines = (case.splits.len() as u64)
+        .div_ceil(case.slots.unwrap_or(100))
+        .max(2);
     (case.scenario.format() == Format::NLine && is_default && case.splits.len() > 1)
         .then(|| Finding::new(text).set([(Prop::LinesPerMap, lines)]))
 }
@@ -108,7 +142,8 @@ fn one_line_a_map(case: &Case) -> Option<Finding> {
 fn mostly_startup(case: &Case) -> Option<Finding> {
     let ((starting, working), count) = (case.starting_and_working(), case.splits.len());
     // Within one wave, start-ups overlap and fewer tasks would not be faster.
-    if starting <= working || count as u64 <= case.slots?.min(500) || one_line_a_map(case).is_some() {
+    if starting <= working || count as u64 <= case.slots?.min(500) || one_line_a_map(case).is_some()
+    {
         return None;
     }
     let text = format!(
@@ -123,19 +158,37 @@ fn mostly_startup(case: &Case) -> Option<Finding> {
 
 fn empty_tasks(case: &Case) -> Option<Finding> {
     let dataset = &case.scenario.dataset;
-    let group = dataset.kinds().iter().filter_map(|kind| kind.traits.row_group).max().filter(|group| group.0 > 0)?;
+    let group = dataset
+        .kinds()
+        .iter()
+        .filter_map(|kind| kind.traits.row_group)
+        .max()
+        .filter(|group| group.0 > 0)?;
     let reads_nothing = |split: &usize| {
-        case.splits.chunks(*split).iter().all(|chunk| dataset.read_for(chunk.file, chunk.range()).is_empty())
+        case.splits
+            .chunks(*split)
+            .iter()
+            .all(|chunk| dataset.read_for(chunk.file, chunk.range()).is_empty())
     };
     // An empty file is not the row groups' doing.
-    let empty = (0..case.splits.len()).filter(|&split| case.splits.length(split) > 0).filter(reads_nothing).count();
+    let empty = (0..case.splits.len())
+        .filter(|&split| case.splits.length(split) > 0)
+        .filter(reads_nothing)
+        .count();
     let text = format!(
         "{} of {} would read nothing: a row group of {group} goes whole to the task that holds its middle.",
         grouped(empty as u64),
         counted(case.splits.len(), "task")
     );
     let is_smaller = case.scenario.split_size().is_none_or(|size| size < group.0);
-    (empty > 0).then(|| Finding::new(text).set(case.scenario.settings_for(group.0).into_iter().filter(|_| is_smaller)))
+    (empty > 0).then(|| {
+        Finding::new(text).set(
+            case.scenario
+                .settings_for(group.0)
+                .into_iter()
+                .filter(|_| is_smaller),
+        )
+    })
 }
 
 fn dropped_nested_files(case: &Case) -> Option<Finding> {
@@ -154,12 +207,13 @@ fn dropped_nested_files(case: &Case) -> Option<Finding> {
 
 fn unknown_lzo(case: &Case) -> Option<Finding> {
     let dataset = &case.scenario.dataset;
-    let cut = case
-        .splits
-        .all_chunks()
-        .iter()
-        .filter(|chunk| chunk.offset > 0 && dataset.kind(chunk.file).traits.splittable.is_none());
-    let path = cut.map(|chunk| dataset.path(chunk.file)).find(|path| path.ends_with(".lzo"))?;
+    let cut =
+        case.splits.all_chunks().iter().filter(|chunk| {
+            chunk.offset > 0 && dataset.kind(chunk.file).traits.splittable.is_none()
+        });
+    let path = cut
+        .map(|chunk| dataset.path(chunk.file))
+        .find(|path| path.ends_with(".lzo"))?;
     let text = format!(
         "`{path}` is cut like plain text, as a stock Hadoop would. With the LZO codec installed it is one split unless it is indexed."
     );

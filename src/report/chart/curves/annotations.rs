@@ -25,33 +25,61 @@ pub(super) struct Annotations<'a> {
 
 impl<'a> Annotations<'a> {
     pub fn new(plane: &'a Plane) -> Self {
-        Self { plane, ink: Vec::new(), taken: Vec::new(), guide_labels: Vec::new() }
+        Self {
+            plane,
+            ink: Vec::new(),
+            taken: Vec::new(),
+            guide_labels: Vec::new(),
+        }
     }
 
     pub fn keep_clear_of(&mut self, spots: &[Spot], joined: bool) {
         self.ink.extend(spots);
         if joined {
-            self.ink.extend(spots.windows(2).flat_map(|ends| along(ends[0], ends[1], 4.0)));
+            self.ink.extend(
+                spots
+                    .windows(2)
+                    .flat_map(|ends| along(ends[0], ends[1], 4.0)),
+            );
         }
     }
 
     pub fn draw_guide_lines(&mut self, scene: &mut Scene, guides: &[Guide]) {
-        let Plane { panel, x: x_scale, y: y_scale } = self.plane;
+        let Plane {
+            panel,
+            x: x_scale,
+            y: y_scale,
+        } = self.plane;
         let mut verticals: Vec<f64> = Vec::new();
         for guide in guides {
-            let (Guide::Vertical(_, label) | Guide::Horizontal(_, label) | Guide::Diagonal(label)) = guide;
+            let (Guide::Vertical(_, label) | Guide::Horizontal(_, label) | Guide::Diagonal(label)) =
+                guide;
             let words = Font::NOTE.fitted(label, LONGEST_LABEL);
             let width = Font::NOTE.width(&words) + 4.0;
             let aside = width / 2.0 + 2.0;
             let centres = match *guide {
                 Guide::Vertical(value, _) if x_scale.spans(value) => {
                     let x = panel.x_of(x_scale, value);
-                    if verticals.iter().any(|other| (other - x).abs() < CLOSEST_GUIDES) {
+                    if verticals
+                        .iter()
+                        .any(|other| (other - x).abs() < CLOSEST_GUIDES)
+                    {
                         continue;
                     }
                     verticals.push(x);
-                    scene.line([(x, panel.top + LABEL_HEIGHT), (x, panel.bottom)], 1.0, FAINT.mix(0.55));
-                    scene.tip(Rect { left: x - 4.0, right: x + 4.0, ..*panel }, label);
+                    scene.line(
+                        [(x, panel.top + LABEL_HEIGHT), (x, panel.bottom)],
+                        1.0,
+                        FAINT.mix(0.55),
+                    );
+                    scene.tip(
+                        Rect {
+                            left: x - 4.0,
+                            right: x + 4.0,
+                            ..*panel
+                        },
+                        label,
+                    );
                     vec![(x, panel.top + LABEL_HEIGHT / 2.0)]
                 }
                 Guide::Horizontal(value, _) if y_scale.spans(value) => {
@@ -66,11 +94,17 @@ impl<'a> Annotations<'a> {
                     let ends = [x_scale.low.max(y_scale.low), x_scale.high.min(y_scale.high)];
                     let [from, to] = ends.map(|value| self.plane.spot(value, value));
                     dashed(scene, from, to);
-                    along(to, from, 60.0).skip(1).map(|(x, y)| (x - aside, y - 10.0)).collect()
+                    along(to, from, 60.0)
+                        .skip(1)
+                        .map(|(x, y)| (x - aside, y - 10.0))
+                        .collect()
                 }
                 _ => continue,
             };
-            let places = centres.into_iter().map(|centre| self.inside(centre, width)).collect();
+            let places = centres
+                .into_iter()
+                .map(|centre| self.inside(centre, width))
+                .collect();
             self.guide_labels.push((words, places));
         }
     }
@@ -79,17 +113,30 @@ impl<'a> Annotations<'a> {
     pub fn draw_labels(mut self, scene: &mut Scene, mut marks: Vec<&Mark>) {
         // The current setting's ring goes under the best one's dot, so both show when they coincide.
         marks.sort_by_key(|mark| mark.role == Role::Best);
-        let spots: Vec<Spot> = marks.iter().map(|mark| self.plane.spot(mark.x, mark.y)).collect();
-        self.taken.extend(spots.iter().map(|&spot| Rect::around(spot, 20.0, 20.0)));
-        self.ink.extend(self.guide_labels.iter().filter_map(|(_, places)| Some(places.first()?.centre())));
+        let spots: Vec<Spot> = marks
+            .iter()
+            .map(|mark| self.plane.spot(mark.x, mark.y))
+            .collect();
+        self.taken
+            .extend(spots.iter().map(|&spot| Rect::around(spot, 20.0, 20.0)));
+        self.ink.extend(
+            self.guide_labels
+                .iter()
+                .filter_map(|(_, places)| Some(places.first()?.centre())),
+        );
         for (mark, &spot) in marks.iter().zip(&spots) {
             self.label_mark(scene, mark, spot);
         }
         for (mark, &spot) in marks.iter().zip(&spots) {
             let colour = mark.role.colour();
-            let discs =
-                if mark.role == Role::Best { [(6.5, PAPER), (5.0, colour)] } else { [(8.5, colour), (6.5, PAPER)] };
-            discs.into_iter().for_each(|(radius, colour)| scene.dot(spot, radius, colour));
+            let discs = if mark.role == Role::Best {
+                [(6.5, PAPER), (5.0, colour)]
+            } else {
+                [(8.5, colour), (6.5, PAPER)]
+            };
+            discs
+                .into_iter()
+                .for_each(|(radius, colour)| scene.dot(spot, radius, colour));
             if mark.role == Role::Current {
                 scene.dot(spot, 3.0, colour);
             }
@@ -120,15 +167,28 @@ impl<'a> Annotations<'a> {
     /// A label's place around `centre`, moved as little as will bring it inside the panel.
     fn inside(&self, centre: Spot, width: f64) -> Rect {
         let panel = self.plane.panel;
-        let centres = Rect::around(panel.centre(), panel.width() - width, panel.height() - LABEL_HEIGHT - 2.0);
+        let centres = Rect::around(
+            panel.centre(),
+            panel.width() - width,
+            panel.height() - LABEL_HEIGHT - 2.0,
+        );
         Rect::around(centres.nearest(centre), width, LABEL_HEIGHT)
     }
 
     /// Takes the first of the free `places` that hides the least data.
     fn claim(&mut self, places: Vec<Rect>) -> Option<Rect> {
-        let hidden =
-            |place: &Rect| self.ink.iter().filter(|&&spot| Rect::around(spot, 10.0, 10.0).overlaps(*place)).count();
-        let free = |place: &Rect| !self.taken.iter().any(|taken| taken.overlaps(place.inset(-2.0)));
+        let hidden = |place: &Rect| {
+            self.ink
+                .iter()
+                .filter(|&&spot| Rect::around(spot, 10.0, 10.0).overlaps(*place))
+                .count()
+        };
+        let free = |place: &Rect| {
+            !self
+                .taken
+                .iter()
+                .any(|taken| taken.overlaps(place.inset(-2.0)))
+        };
         let place = places.into_iter().filter(free).min_by_key(hidden)?;
         self.taken.push(place);
         Some(place)
@@ -146,7 +206,12 @@ fn write(scene: &mut Scene, words: &str, place: Rect, font: Font) {
 fn along(from: Spot, to: Spot, step: f64) -> impl Iterator<Item = Spot> {
     let (across, down) = (to.0 - from.0, to.1 - from.1);
     let steps = (across.hypot(down) / step).ceil().max(1.0);
-    (0..=steps as u32).map(move |n| (from.0 + across * f64::from(n) / steps, from.1 + down * f64::from(n) / steps))
+    (0..=steps as u32).map(move |n| {
+        (
+            from.0 + across * f64::from(n) / steps,
+            from.1 + down * f64::from(n) / steps,
+        )
+    })
 }
 
 fn dashed(scene: &mut Scene, from: Spot, to: Spot) {
