@@ -54,6 +54,14 @@ impl Kind {
     }
 }
 
+/// What a task reads and processes for one chunk.
+pub(crate) struct ReadCost {
+    /// The part of the file that is really read.
+    pub stored: Range<u64>,
+    /// The bytes that those come to, which is what a job's `rate` counts.
+    pub decoded: f64,
+}
+
 /// A job's input, with every default filled in.
 #[derive(Debug)]
 pub(crate) struct Dataset {
@@ -272,6 +280,16 @@ impl Dataset {
             }
         };
         next_group(bytes.start)..next_group(bytes.end)
+    }
+
+    /// What a task reads and processes for `bytes` of `file`.
+    #[inline]
+    pub fn cost_of(&self, file: FileId, bytes: Range<u64>) -> ReadCost {
+        let stored = self.read_for(file, bytes);
+        ReadCost {
+            decoded: (stored.end - stored.start) as f64 * self.kind(file).compression,
+            stored,
+        }
     }
 
     /// How many directories hold the files.
