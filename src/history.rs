@@ -1,29 +1,9 @@
 //! A past run of a real job, whichever kind of record it came from. Instants count from its submission.
 
-use crate::conf::{Conf, Engine};
+use crate::attempt::{Ending, TaskKind};
+use crate::conf::Conf;
+use crate::engine::Engine;
 use crate::units::{Instant, Span};
-
-/// Which side of a job a task is on. A task of Tez or Spark that scans the input is a map.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum TaskKind {
-    /// Reads a split.
-    #[default]
-    Map,
-    /// Reads the maps' output.
-    Reduce,
-}
-
-/// How an attempt or a job ended.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ending {
-    /// It did its work.
-    #[default]
-    Succeeded,
-    /// It broke.
-    Failed,
-    /// It was stopped, or its record ends before it does.
-    Killed,
-}
 
 /// What one attempt, or all of a job's, counted. A counter that the record lacks is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +41,7 @@ pub(crate) struct PastAttempt {
     pub counters: Counters,
 }
 
-/// One job.
+/// The record of one past job.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct History {
     /// The file's name, and which job of it this is if it holds several.
@@ -74,7 +54,9 @@ pub(crate) struct History {
     pub conf: Option<Conf>,
     /// When the ApplicationMaster had registered.
     pub master_ready: Option<Instant>,
+    /// The ApplicationMaster's host, as an index into [`History::hosts`].
     pub master_host: Option<u32>,
+    /// When the last map succeeded, if they all did.
     pub maps_done: Option<Instant>,
     pub finish: Instant,
     pub uber: bool,
@@ -83,13 +65,15 @@ pub(crate) struct History {
     pub input_files: Option<u64>,
     /// Each host with its rack, where that is known.
     pub hosts: Vec<(String, Option<String>)>,
+    /// The cores of each of Spark's executors.
     pub executor_cores: Vec<u32>,
-    /// Empty for a client's log, which has only the totals below.
+    /// Every attempt, or none if the record is a client's log.
     pub attempts: Vec<PastAttempt>,
     pub launched_maps: u32,
     pub failed_maps: u32,
-    /// Summed over all attempts, killed ones included.
+    /// The time of all map attempts, killed ones included.
     pub map_time: Span,
+    /// The time of all reduce attempts, killed ones included.
     pub reduce_time: Span,
     /// The memory of one map's container, where the counters show it.
     pub map_memory_mib: Option<u64>,

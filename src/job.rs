@@ -1,7 +1,8 @@
 //! What a job's work costs. Hadoop fixes none of these: they are assumed, or calibrated from past runs.
 
-use crate::conf::Engine;
-use crate::units::{Rate, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::units::{Bytes, Rate, Span};
 
 /// The costs that make an attempt's time. `docs/scenario.md` describes each.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,28 +56,47 @@ impl Costs {
     /// The client's work to make, sort and write each chunk of a split.
     pub const PLAN_CHUNK: Span = Span::from_micros(20);
 
-    /// Round figures for a light job on text. Tez's session and Spark's application are taken to be running.
-    pub fn typical(engine: Engine) -> Self {
-        let (am_startup, startup, open) = match engine {
-            Engine::MapReduce => (4000, 2000, 20),
-            Engine::Tez => (0, 2000, 10),
-            Engine::Spark => (0, 10, 10),
-        };
+    /// Round figures for a light job on text, with a JVM for each task. Each engine starts from these.
+    pub const TYPICAL: Self = Self {
+        am_startup: Span::from_millis(4000),
+        startup: Span::from_millis(2000),
+        reduce_startup: Span::from_millis(2000),
+        warmup: Span::ZERO,
+        exit: Span::ZERO,
+        open: Span::from_millis(20),
+        rate: Rate(50e6),
+        noise: 0.1,
+        startup_noise: 0.0,
+        failure_rate: 0.0,
+        output: 0.0,
+        reduce_rate: Rate(50e6),
+        fetch: Span::from_millis(2),
+        crowding: Crowding::NONE,
+    };
+
+    /// With what is paid for each start and each open so many times longer, and processing too.
+    pub fn scaled(self, fixed: f64, processing: f64) -> Self {
+        let longer = |span: Span| Span::from_secs(span.secs() * fixed);
         Self {
-            am_startup: Span::from_millis(am_startup),
-            startup: Span::from_millis(startup),
-            reduce_startup: Span::from_millis(startup),
-            warmup: Span::ZERO,
-            exit: Span::ZERO,
-            open: Span::from_millis(open),
-            rate: Rate(50e6),
-            noise: 0.1,
-            startup_noise: 0.0,
-            failure_rate: 0.0,
-            output: 0.0,
-            reduce_rate: Rate(50e6),
-            fetch: Span::from_millis(2),
-            crowding: Crowding::NONE,
+            am_startup: longer(self.am_startup),
+            startup: longer(self.startup),
+            reduce_startup: longer(self.reduce_startup),
+            open: longer(self.open),
+            rate: Rate((self.rate.0 / processing).round().max(1.0)),
+            ..self
         }
     }
+}
+
+/// How well past runs fixed the costs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Calibration {
+    pub runs: usize,
+    /// The smallest and the largest mean split that was observed.
+    pub split_sizes: [Bytes; 2],
+    /// Of a task's start-up, its time for each open and its time for each decoded MB, all in seconds.
+    pub covariance: [[f64; 3]; 3],
+    /// The root mean square of the relative errors in replaying the runs.
+    pub replay_error: f64,
 }

@@ -1,10 +1,17 @@
 #![doc = include_str!("../docs/library.md")]
 
+mod api;
+mod attempt;
+mod calibrate;
+mod case;
 pub mod cli;
 mod cluster;
 mod conf;
 mod dataset;
+mod engine;
 mod error;
+mod finding;
+mod format;
 mod history;
 mod import;
 mod job;
@@ -20,14 +27,18 @@ mod study;
 mod units;
 mod uri;
 
+pub use api::{Tuning, calibrate, findings, simulate, splits, sweep, tune};
+pub use calibrate::{Calibrated, Cost, Replay};
 pub use cluster::{NodeId, RackId, Topology};
-pub use conf::{Engine, Format};
+pub use conf::{Properties, Value};
+pub use engine::Engine;
 pub use error::{Error, ErrorKind, Result};
-pub use scenario::{Request, Scenario};
-pub use sim::Breakdown;
-pub use split::{Chunk, FileId, Input, InputFormat, Record, Splits};
-pub use study::{Estimate, Goal, Interval, Objective, Setting, Splitting, Sweep, Tuning};
-pub use study::{records, simulate, splits, sweep, tune};
-pub use units::Bytes;
+pub use finding::{Code, Finding, Fix, Severity};
+pub use format::{Format, InputFormat};
+pub use scenario::{Cluster, File, Request, Scenario, ScenarioBuilder};
+pub use sim::{Breakdown, Part};
+pub use split::{Chunk, FileId, Input, Record, Splits};
+pub use study::{Estimate, Goal, Interval, Objective, Setting, Splitting, Sweep, records};
+pub use units::{Bytes, Rate, Span};
 
 use error::Place;

@@ -49,10 +49,9 @@ impl<T> Ragged<T> {
     }
 
     pub fn close_row(&mut self) {
-        self.starts.push(
-            u32::try_from(self.items.len())
-                .expect("the input limits keep every count within 32 bits"),
-        );
+        let end = u32::try_from(self.items.len())
+            .expect("the input limits keep every count within 32 bits");
+        self.starts.push(end);
     }
 
     pub fn push_row(&mut self, row: impl IntoIterator<Item = T>) {
@@ -62,7 +61,7 @@ impl<T> Ragged<T> {
 }
 
 impl<T: Copy + Default> Ragged<T> {
-    /// Sorts items into `rows` rows, keeping their order. `visit` runs twice, and hands over each row and item.
+    /// Groups items into `rows` rows by a stable counting sort, for which `visit` must add the same items twice.
     pub fn grouped(rows: usize, visit: impl Fn(&mut Grouper<T>)) -> Self {
         let mut grouper = Grouper {
             items: None,
@@ -71,7 +70,9 @@ impl<T: Copy + Default> Ragged<T> {
         visit(&mut grouper);
         let mut total = 0;
         for next in &mut grouper.next {
-            total += std::mem::replace(next, total);
+            let count = *next;
+            *next = total;
+            total += count;
         }
         let starts = grouper.next.clone();
         grouper.items = Some(vec![T::default(); total as usize]);
@@ -85,7 +86,9 @@ impl<T: Copy + Default> Ragged<T> {
 
 /// Counts the items of each row on the first pass, and files them on the second.
 pub(crate) struct Grouper<T> {
+    /// `None` during the first pass.
     items: Option<Vec<T>>,
+    /// For each row, its count in the first pass and the place of its next item in the second.
     next: Vec<u32>,
 }
 

@@ -2,8 +2,9 @@
 
 mod common;
 
-use std::fs;
+use std::io::{self, Write};
 use std::process::Command;
+use std::{env, fs};
 
 use common::run_in;
 
@@ -15,31 +16,41 @@ onload = () => document.body.append([...document.querySelectorAll("iframe")].map
   return "[" + Object.entries({
     fits: page.documentElement.scrollWidth <= view.innerWidth,
     drawn: charts.length >= 5 && charts.every(chart => chart.getBoundingClientRect().width > 300),
-    hovers: page.querySelectorAll("svg title").length > 20,
+    hovers: page.querySelectorAll("svg title").length > 20 && charts.every(chart => {
+      const tip = [...chart.querySelectorAll(".tips rect")].at(-1);
+      tip.scrollIntoView({ block: "center", inline: "center" });
+      const { x, y, width, height } = tip.getBoundingClientRect();
+      const pointedAt = page.elementFromPoint(x + width / 2, y + height / 2);
+      view.scrollTo(0, 0);
+      return pointedAt.parentNode === tip.parentNode;
+    }),
     answerFirst: page.querySelector(".figures").getBoundingClientRect().bottom < 800,
     offline: view.performance.getEntriesByType("resource").length === 0 && page.scripts.length === 0,
   }).map(([name, holds]) => name + "=" + holds).join(" ") + "]";
 }).join(""));
 </script>"#;
 
-#[test]
-fn the_tuning_report_fits_draws_its_charts_and_loads_nothing() {
+/// The name under which Chromium is installed, if it is.
+fn chromium() -> Option<&'static str> {
     let is_installed = |name: &&str| {
-        Command::new(name)
-            .arg("--version")
-            .output()
-            .is_ok_and(|output| output.status.success())
+        let output = Command::new(name).arg("--version").output();
+        output.is_ok_and(|output| output.status.success())
     };
-    let Some(browser) = ["chromium", "chromium-browser", "google-chrome"]
+    ["chromium", "chromium-browser", "google-chrome"]
         .into_iter()
         .find(is_installed)
-    else {
+}
+
+#[test]
+fn the_tuning_report_fits_draws_its_charts_and_loads_nothing() {
+    let Some(browser) = chromium() else {
+        assert!(
+            env::var_os("CI").is_none(),
+            "CI is set, but there is no Chromium on the PATH"
+        );
         // Not `eprintln!`, which the test harness would swallow.
-        return std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"skipped: there is no Chromium on the PATH\n",
-        )
-        .unwrap();
+        writeln!(io::stderr(), "skipped: there is no Chromium on the PATH").unwrap();
+        return;
     };
     let directory = tempfile::tempdir().unwrap();
     run_in(&directory, "tune --set files.count=900 --set files.size=2MiB --set cluster.nodes=4 --set job.rate=50MB/s --set runs=3 --out .").ok();

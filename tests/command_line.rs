@@ -195,19 +195,6 @@ fn a_saved_scenario_runs_again_from_its_own_directory() {
 }
 
 #[test]
-fn a_scenario_of_every_released_version_opens_whole() {
-    let answer = json("simulate tests/data/scenarios/version-1.toml");
-    assert_eq!(
-        (
-            answer["splits"].as_u64(),
-            answer["format"].as_str(),
-            answer["runs"].as_u64()
-        ),
-        (Some(12), Some("text"), Some(3))
-    );
-}
-
-#[test]
 fn out_never_replaces_a_file_that_splitsim_did_not_write() {
     let directory = directory_with(&[("report.md", "mine"), ("notes.txt", "mine too")]);
     let before = contents(directory.path());

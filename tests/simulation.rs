@@ -296,3 +296,260 @@ fn a_job_that_hadoop_would_stop_is_refused_with_the_reason() {
         );
     }
 }
+
+const DOMINANT: (&str, &str) = (
+    "yarn.scheduler.capacity.resource-calculator",
+    "DominantResourceCalculator",
+);
+const TEZ: (&str, &str) = ("job.format", "tez");
+const SPARK: (&str, &str) = ("job.format", "spark");
+
+fn slots(settings: &[(&str, &str)]) -> u64 {
+    simulate(settings).slots
+}
+
+/// Checks that the job is stopped with an error of `kind`, whose message has `reason`.
+#[track_caller]
+fn assert_stops(settings: &[(&str, &str)], kind: ErrorKind, reason: &str) -> splitsim::Error {
+    let error = splitsim::simulate(&scenario(settings)).unwrap_err();
+    assert!(
+        error.kind() == kind && error.message().contains(reason),
+        "{error}"
+    );
+    error
+}
+
+#[test]
+fn a_resource_s_vcores_beat_the_older_properties() {
+    let older = ("mapreduce.map.cpu.vcores", "2");
+    assert_eq!(slots(&[DOMINANT, older]), 3);
+    assert_eq!(
+        slots(&[DOMINANT, older, ("mapreduce.map.resource.vcores", "3")]),
+        2
+    );
+    assert_eq!(
+        slots(&[DOMINANT, ("yarn.app.mapreduce.am.resource.vcores", "3")]),
+        5
+    );
+    let reduces = [
+        ("mapreduce.job.reduces", "1"),
+        ("mapreduce.reduce.resource.vcores", "5"),
+    ];
+    assert_stops(&reduces, ErrorKind::Refused, "each reduce");
+}
+
+#[test]
+fn tez_s_master_has_its_own_vcores_or_else_mapreduce_s() {
+    let inherited = ("yarn.app.mapreduce.am.resource.cpu-vcores", "2");
+    assert_eq!(slots(&[TEZ, DOMINANT, inherited]), 6);
+    assert_eq!(
+        slots(&[
+            TEZ,
+            DOMINANT,
+            inherited,
+            ("tez.am.resource.cpu.vcores", "4")
+        ]),
+        4
+    );
+}
+
+#[test]
+fn tez_runs_no_more_tasks_at_once_than_its_limit() {
+    for reuse in ["true", "false"] {
+        let estimate = simulate(&[
+            TEZ,
+            ("tez.grouping.split-count", "8"),
+            ("tez.am.vertex.max-task-concurrency", "2"),
+            ("tez.am.container.reuse.enabled", reuse),
+        ]);
+        assert_eq!(estimate.slots, 2);
+        // Four waves of 10 s, with up to 4 s before each for a container and its JVM.
+        assert!(
+            (40.0..56.0).contains(&estimate.job.mean),
+            "{}",
+            estimate.job.mean
+        );
+    }
+}
+
+#[test]
+fn an_executor_s_container_holds_all_its_kinds_of_memory() {
+    let with =
+        |more: &[(&str, &str)]| slots(&[&[SPARK, ("spark.executor.memory", "1g")], more].concat());
+    let off_heap = ("spark.memory.offHeap.size", "3g");
+    let factor = ("spark.executor.memoryOverheadFactor", "1.5");
+    assert_eq!(with(&[]), 5);
+    assert_eq!(with(&[factor]), 3);
+    assert_eq!(with(&[factor, ("spark.executor.memoryOverhead", "1g")]), 5);
+    assert_eq!(with(&[("spark.executor.minMemoryOverhead", "3g")]), 2);
+    assert_eq!(with(&[("spark.executor.pyspark.memory", "1g")]), 3);
+    assert_eq!(with(&[off_heap]), 5);
+    assert_eq!(
+        with(&[off_heap, ("spark.memory.offHeap.enabled", "true")]),
+        2
+    );
+}
+
+#[test]
+fn hadoop_2_7_allows_32_vcores() {
+    let large = ("mapreduce.map.cpu.vcores", "8");
+    assert_eq!(slots(&[large, ("cluster.hadoop", "2.7")]), 8);
+    assert_stops(
+        &[large, ("cluster.hadoop", "2.8")],
+        ErrorKind::Refused,
+        "maximum allocation",
+    );
+}
+
+#[test]
+fn hadoop_2_s_reduces_merge_within_a_heap_of_200_mb() {
+    let with = |more: &[(&str, &str)]| {
+        let job = [
+            ("cluster.hadoop", "2.9"),
+            ("cluster.disk", "100MB/s"),
+            ("job.output", "3"),
+            ("mapreduce.job.reduces", "1"),
+        ];
+        simulate(&[&job, more].concat()).job.mean
+    };
+    assert_eq!(with(&[]), with(&[("mapred.child.java.opts", "-Xmx200m")]));
+    assert!(with(&[]) > with(&[("mapred.child.java.opts", "-Xmx819m")]) + 10.0);
+}
+
+#[test]
+fn a_stopped_queue_takes_no_job() {
+    let state = "yarn.scheduler.capacity.root.default.state";
+    for format in [("job.format", "text"), TEZ, SPARK] {
+        assert_eq!(slots(&[format, (state, "RUNNING")]), 8);
+        assert_stops(&[format, (state, "STOPPED")], ErrorKind::Refused, state);
+    }
+    assert_stops(
+        &[("yarn.scheduler.capacity.root.state", "STOPPED")],
+        ErrorKind::Refused,
+        "root.state",
+    );
+    assert_eq!(
+        slots(&[("yarn.scheduler.capacity.root.other.state", "STOPPED")]),
+        8
+    );
+}
+
+#[test]
+fn a_queue_has_its_own_maximum_allocation_or_else_its_parent_s() {
+    let large = [
+        ("mapreduce.map.memory.mb", "4096"),
+        ("mapreduce.map.cpu.vcores", "2"),
+    ];
+    let of_root = ("yarn.scheduler.capacity.root.maximum-allocation-mb", "2048");
+    for limit in [
+        of_root,
+        (
+            "yarn.scheduler.capacity.root.default.maximum-allocation-vcores",
+            "1",
+        ),
+        (
+            "yarn.scheduler.capacity.root.default.maximum-allocation",
+            "memory-mb=3072,vcores=4",
+        ),
+    ] {
+        assert_stops(
+            &[large[0], large[1], limit],
+            ErrorKind::Refused,
+            "queue's maximum allocation",
+        );
+    }
+    let own = (
+        "yarn.scheduler.capacity.root.default.maximum-allocation-mb",
+        "4096",
+    );
+    assert_eq!(slots(&[large[0], of_root, own]), 2);
+}
+
+#[test]
+fn fair_queues_alone_mean_the_fair_scheduler() {
+    let half = (
+        "yarn.scheduler.fair.root.default.maxResources",
+        "5120 mb, 8 vcores",
+    );
+    assert_eq!(slots(&[half]), 3);
+    assert_eq!(
+        slots(&[
+            half,
+            ("yarn.scheduler.capacity.root.default.capacity", "100")
+        ]),
+        8
+    );
+    assert_eq!(
+        slots(&[
+            half,
+            ("yarn.resourcemanager.scheduler.class", "CapacityScheduler")
+        ]),
+        8
+    );
+}
+
+#[test]
+fn what_changes_containers_and_is_not_modelled_stops_the_answer_until_it_is_cleared() {
+    let text = ("job.format", "text");
+    let reduces = ("mapreduce.job.reduces", "1");
+    let opportunistic = (
+        "yarn.resourcemanager.opportunistic-container-allocation.enabled",
+        "true",
+    );
+    let queue_label = "yarn.scheduler.capacity.root.default.default-node-label-expression";
+    for (job, name, value) in [
+        (text, "mapreduce.job.node-label-expression", "ssd"),
+        (reduces, "mapreduce.reduce.node-label-expression", "ssd"),
+        (
+            text,
+            "yarn.scheduler.capacity.root.default-node-label-expression",
+            "ssd",
+        ),
+        (TEZ, queue_label, "ssd"),
+        (SPARK, queue_label, "ssd"),
+        (SPARK, "spark.yarn.executor.nodeLabelExpression", "ssd"),
+        (text, "mapreduce.map.resource.yarn.io/gpu", "1"),
+        (SPARK, "spark.task.resource.gpu.amount", "0.25"),
+        (
+            opportunistic,
+            "mapreduce.job.num-opportunistic-maps-percent",
+            "40",
+        ),
+        (text, "mapreduce.framework.name", "local"),
+        (TEZ, "hive.execution.mode", "llap"),
+        (TEZ, "tez.local.mode", "true"),
+    ] {
+        let error = assert_stops(&[job, (name, value)], ErrorKind::Input, name);
+        assert!(error.help().unwrap().contains(&format!("-D {name}=")));
+        assert_eq!(slots(&[job, (name, value), (name, "")]), 8);
+    }
+}
+
+#[test]
+fn a_setting_that_changes_nothing_for_the_job_does_not_stop_it() {
+    for setting in [
+        ("mapreduce.framework.name", "yarn"),
+        ("mapreduce.map.resource.yarn.io/gpu", "0"),
+        ("mapreduce.reduce.node-label-expression", "ssd"),
+        ("mapreduce.job.num-opportunistic-maps-percent", "40"),
+        (
+            "yarn.scheduler.capacity.root.other.default-node-label-expression",
+            "ssd",
+        ),
+        ("hive.execution.mode", "llap"),
+    ] {
+        assert_eq!(slots(&[setting]), 8);
+    }
+}
+
+#[test]
+fn hardware_detection_stops_the_answer_unless_the_nodes_have_a_size() {
+    let name = "yarn.nodemanager.resource.detect-hardware-capabilities";
+    assert_eq!(slots(&[(name, "true")]), 8);
+    let unsized_nodes: Scenario = BARE.replace(r#"memory = "10GiB""#, "").parse().unwrap();
+    let error = splitsim::simulate(&unsized_nodes.with(name, "true").unwrap()).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Input && error.message().contains(name),
+        "{error}"
+    );
+}

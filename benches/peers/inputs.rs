@@ -1,11 +1,13 @@
 //! Input files of any size, in each form that splitsim reads.
 
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 
 use rand::{RngExt, SeedableRng};
 use rand_distr::LogNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
+use serde_json::{Value, json};
+use strum::{Display, EnumIter};
 
 const BLOCK: u64 = 128 << 20;
 const NODES_IN_A_RACK: u32 = 20;
@@ -28,129 +30,139 @@ pub fn peer_scenario(nodes: u32, tasks: u32) -> String {
     name
 }
 
-/// Writes a listing of `files` files, mostly small, on `nodes` nodes. Gives its name.
-pub fn listing(form: &str, files: u32, nodes: u32) -> String {
-    let name = format!("{form}-{files}.txt");
-    let mut out = BufWriter::new(File::create(&name).expect("the working directory is writable"));
-    let mut line = |text: String| writeln!(out, "{text}").expect("the disk has room");
-    let (mut rng, sizes) = (
-        Xoshiro256PlusPlus::seed_from_u64(1),
-        LogNormal::new(14f64, 1.5).expect("sigma is positive"),
-    );
-    match form {
-        "inventory" => line("path,size,block_size,locations".into()),
-        "fsck" => line("FSCK started by etl (auth:SIMPLE) from /10.0.0.1 for path /logs at Sat Jan 02 04:39:24 UTC 2027".into()),
-        "oiv" => line("Path\tReplication\tModificationTime\tAccessTime\tPreferredBlockSize\tBlocksCount\tFileSize\tNSQUOTA\tDSQUOTA\tPermission\tUserName\tGroupName".into()),
-        _ => {}
-    }
-    for file in 0..files {
-        let (path, size) = (
-            format!("/logs/d={:05}/part-{file:08}", file / 1000),
-            1 + rng.sample(sizes) as u64,
-        );
-        let mut replicas = |port: &str, separator: &str| {
-            let (first, step) = (
-                rng.random_range(0..nodes),
-                rng.random_range(NODES_IN_A_RACK..nodes - NODES_IN_A_RACK),
-            );
-            let second = (first + step) % nodes;
-            [first, second, second ^ 1]
-                .map(|node| {
-                    format!(
-                        "/rack{}/dn{node:04}.example.com{port}",
-                        node / NODES_IN_A_RACK
-                    )
-                })
-                .join(separator)
-        };
-        let blocks = size.div_ceil(BLOCK);
-        match form {
-            "inventory" => line(format!(
-                "{path},{size},{BLOCK},{}",
-                (0..blocks)
-                    .map(|_| replicas("", " "))
-                    .collect::<Vec<_>>()
-                    .join("|")
-            )),
-            "fsck" => {
-                line(format!(
-                    "{path} {size} bytes, replicated: replication=3, {blocks} block(s):  OK"
-                ));
-                for block in 0..blocks {
-                    let length = (size - block * BLOCK).min(BLOCK);
-                    line(format!(
-                        "{block}. BP-1-10.0.0.1-1:blk_{file}_1 len={length} Live_repl=3  [{}]",
-                        replicas(":9866", ", ")
-                    ));
-                }
+/// The forms of listing that can be written.
+#[derive(Clone, Copy, PartialEq, Display, EnumIter)]
+#[strum(serialize_all = "lowercase")]
+pub enum Form {
+    Inventory,
+    Ls,
+    Fsck,
+    Oiv,
+    S3,
+}
+
+impl Form {
+    fn header(self) -> &'static str {
+        match self {
+            Self::Inventory => "path,size,block_size,locations\n",
+            Self::Fsck => {
+                "FSCK started by etl (auth:SIMPLE) from /10.0.0.1 for path /logs at Sat Jan 02 04:39:24 UTC 2027\n"
             }
-            "oiv" => line(format!(
-                "{path}\t3\t2027-01-02 04:38\t2027-01-02 04:38\t{BLOCK}\t{blocks}\t{size}\t0\t0\t-rw-r--r--\tetl\thadoop"
-            )),
-            "s3" => line(format!("2027-01-02 04:38:00 {size:10} {}", &path[1..])),
-            _ => line(format!(
-                "-rw-r--r--   3 etl hadoop {size:10} 2027-01-02 04:38 {path}"
-            )),
+            Self::Oiv => {
+                "Path\tReplication\tModificationTime\tAccessTime\tPreferredBlockSize\tBlocksCount\tFileSize\tNSQUOTA\tDSQUOTA\tPermission\tUserName\tGroupName\n"
+            }
+            Self::Ls | Self::S3 => "",
         }
     }
-    if form == "fsck" {
-        line(format!(
-            "Status: HEALTHY\n Total files:\t{files}\nThe filesystem under path '/logs' is HEALTHY"
-        ));
-    }
+}
+
+/// The hosts of one block: one at random, and two in another rack.
+fn replicas(rng: &mut Xoshiro256PlusPlus, nodes: u32) -> [String; 3] {
+    let first = rng.random_range(0..nodes);
+    let step = rng.random_range(NODES_IN_A_RACK..nodes - NODES_IN_A_RACK);
+    let second = (first + step) % nodes;
+    [first, second, second ^ 1]
+        .map(|node| format!("/rack{}/dn{node:04}.example.com", node / NODES_IN_A_RACK))
+}
+
+/// Writes a listing of `files` files, mostly small, on `nodes` nodes, and gives its name.
+pub fn listing(form: Form, files: u32, nodes: u32) -> String {
+    let name = format!("{form}-{files}.txt");
+    write_listing(&name, form, files, nodes).expect("the working directory is writable");
     name
 }
 
-/// A JSON job history of `maps` maps, in waves of a hundred on twenty nodes.
+fn write_listing(name: &str, form: Form, files: u32, nodes: u32) -> io::Result<()> {
+    let mut out = BufWriter::new(File::create(name)?);
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    let sizes = LogNormal::new(14f64, 1.5).expect("sigma is positive");
+    write!(out, "{}", form.header())?;
+    for file in 0..files {
+        let path = format!("/logs/d={:05}/part-{file:08}", file / 1000);
+        let size = 1 + rng.sample(sizes) as u64;
+        let blocks = size.div_ceil(BLOCK);
+        match form {
+            Form::Inventory => {
+                let locations: Vec<_> = (0..blocks)
+                    .map(|_| replicas(&mut rng, nodes).join(" "))
+                    .collect();
+                writeln!(out, "{path},{size},{BLOCK},{}", locations.join("|"))?;
+            }
+            Form::Fsck => {
+                writeln!(
+                    out,
+                    "{path} {size} bytes, replicated: replication=3, {blocks} block(s):  OK"
+                )?;
+                for block in 0..blocks {
+                    let length = (size - block * BLOCK).min(BLOCK);
+                    let hosts = replicas(&mut rng, nodes)
+                        .map(|host| host + ":9866")
+                        .join(", ");
+                    writeln!(
+                        out,
+                        "{block}. BP-1-10.0.0.1-1:blk_{file}_1 len={length} Live_repl=3  [{hosts}]"
+                    )?;
+                }
+            }
+            Form::Oiv => writeln!(
+                out,
+                "{path}\t3\t2027-01-02 04:38\t2027-01-02 04:38\t{BLOCK}\t{blocks}\t{size}\t0\t0\t-rw-r--r--\tetl\thadoop"
+            )?,
+            Form::S3 => writeln!(out, "2027-01-02 04:38:00 {size:10} {}", &path[1..])?,
+            Form::Ls => writeln!(
+                out,
+                "-rw-r--r--   3 etl hadoop {size:10} 2027-01-02 04:38 {path}"
+            )?,
+        }
+    }
+    if form == Form::Fsck {
+        writeln!(out, "Status: HEALTHY\n Total files:\t{files}")?;
+        writeln!(out, "The filesystem under path '/logs' is HEALTHY")?;
+    }
+    out.flush()
+}
+
+/// Writes a JSON job history of `maps` maps, in waves of a hundred on twenty nodes, and gives its name.
 pub fn history(maps: u64) -> String {
-    let event = |kind: &str, fields: String| {
-        format!("{{\"type\":\"{kind}\",\"event\":{{\"event\":{{{fields}}}}}}}\n")
+    const SUBMITTED: u64 = 1_800_000_000_000;
+    const MAPS_IN_A_WAVE: u64 = 100;
+    let wave_start = |wave: u64| SUBMITTED + 5000 + wave * 9000;
+    let counters = json!({"groups": [{
+        "name": "org.apache.hadoop.mapreduce.FileSystemCounter",
+        "counts": [{"name": "HDFS_BYTES_READ", "value": BLOCK}],
+    }]});
+
+    let mut text = "Avro-Json\n".to_owned();
+    let mut event = |kind: &str, fields: Value| {
+        text += &format!("{}\n", json!({"type": kind, "event": {"event": fields}}));
     };
-    let (job, start) = ("1_0001", 1_800_000_000_000u64);
-    let mut text = "Avro-Json\n".to_owned()
-        + &event(
-            "JOB_SUBMITTED",
-            format!(r#""jobid":"job_{job}","submitTime":{start}"#),
-        );
-    text += &event(
+    event(
+        "JOB_SUBMITTED",
+        json!({"jobid": "job_1_0001", "submitTime": SUBMITTED}),
+    );
+    event(
         "JOB_INITED",
-        format!(
-            r#""launchTime":{},"totalMaps":{maps},"totalReduces":0"#,
-            start + 3000
-        ),
+        json!({"launchTime": SUBMITTED + 3000, "totalMaps": maps, "totalReduces": 0}),
     );
     for map in 0..maps {
-        let (began, id) = (
-            start + 5000 + map / 100 * 9000,
-            format!(
-                r#""attemptId":"attempt_{job}_m_{map:06}_0","hostname":"dn{}""#,
-                map % 20
-            ),
-        );
-        let counts = r#"{"name":"org.apache.hadoop.mapreduce.FileSystemCounter","counts":[{"name":"HDFS_BYTES_READ","value":134217728}]}"#;
-        text += &event(
+        let id = format!("attempt_1_0001_m_{map:06}_0");
+        let host = format!("dn{}", map % 20);
+        let start = wave_start(map / MAPS_IN_A_WAVE);
+        let finish = start + 8000 + map * 7919 % 900;
+        event(
             "MAP_ATTEMPT_STARTED",
-            format!(r#"{id},"startTime":{began}"#),
+            json!({"attemptId": id, "hostname": host, "startTime": start}),
         );
-        text += &event(
+        event(
             "MAP_ATTEMPT_FINISHED",
-            format!(
-                r#"{id},"finishTime":{},"counters":{{"groups":[{counts}]}}"#,
-                began + 8000 + map * 7919 % 900
-            ),
+            json!({"attemptId": id, "hostname": host, "finishTime": finish, "counters": counters}),
         );
     }
-    let name = format!("history-{maps}.jhist");
-    write(
-        &name,
-        &(text
-            + &event(
-                "JOB_FINISHED",
-                format!(
-                    r#""finishTime":{}"#,
-                    start + 5000 + maps.div_ceil(100) * 9000
-                ),
-            )),
+    event(
+        "JOB_FINISHED",
+        json!({"finishTime": wave_start(maps.div_ceil(MAPS_IN_A_WAVE))}),
     );
+    let name = format!("history-{maps}.jhist");
+    write(&name, &text);
     name
 }

@@ -5,10 +5,14 @@
 
 mod inputs;
 mod measure;
+mod table;
 
 use std::time::Instant;
 
-use measure::{SPLITSIM, builds, in_turn, once, row, time};
+use inputs::Form;
+use measure::{ALL_CORES, SPLITSIM, builds, in_turn, once, time};
+use strum::IntoEnumIterator;
+use table::{Row, SPEEDUP};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const MAXSIZE: u64 = 256 << 20;
@@ -29,11 +33,12 @@ fn main() {
     let directory = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))
         .expect("the target directory is writable");
     std::env::set_current_dir(&directory).expect("it was just made");
-    println!("| Work | splitsim | Beside | Ratio | Target | |\n|---|--:|--:|--:|---|---|");
-    parts
-        .iter()
-        .filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name))
-        .for_each(|(_, part)| part());
+    println!("{}", table::HEADER);
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            part();
+        }
+    }
 }
 
 fn simgrid() {
@@ -47,30 +52,10 @@ fn simgrid() {
             "'{SPLITSIM}' simulate {} --csv -",
             inputs::peer_scenario(nodes, tasks)
         );
-        let [ours, theirs] = in_turn(
-            5,
-            [
-                (&simulate, 1),
-                (&format!("./simgrid_maps {nodes} {tasks} 1"), 1),
-            ],
-        );
-        let (speed, memory) = (
-            theirs.seconds / ours.seconds,
-            theirs.mebibytes / ours.mebibytes,
-        );
-        let (work, ratio) = (
-            format!("`simulate`, {nodes} nodes, {tasks} tasks"),
-            format!("{speed:.1}x, 1/{memory:.1}"),
-        );
-        let beside = format!("SimGrid {}", theirs.time_and_memory());
-        row(
-            &work,
-            &ours.time_and_memory(),
-            &beside,
-            &ratio,
-            "20x, 1/4",
-            speed >= 20.0 && memory >= 4.0,
-        );
+        let peer = format!("./simgrid_maps {nodes} {tasks} 1");
+        let [ours, theirs] = in_turn(5, [(&simulate, 1), (&peer, 1)]);
+        let work = format!("`simulate`, {nodes} nodes, {tasks} tasks");
+        Row::beside_peer(&work, &ours, "SimGrid", &theirs, 4.0).print();
     }
 }
 
@@ -104,14 +89,15 @@ fn hard_cases() {
     ] {
         let [ours, base] = in_turn(3, [(&format!("{plain} {flags}"), 1), (&plain, 1)]);
         let ratio = ours.seconds / base.seconds;
-        row(
-            work,
-            &ours.time(),
-            &format!("above, {}", base.time()),
-            &format!("{ratio:.1}x the time"),
-            "3x",
-            ratio <= 3.0,
-        );
+        Row {
+            work: work.into(),
+            ours: ours.time(),
+            beside: format!("above, {}", base.time()),
+            ratio: format!("{ratio:.1}x the time"),
+            target: "3x".into(),
+            is_met: ratio <= 3.0,
+        }
+        .print();
     }
 }
 
@@ -124,124 +110,111 @@ fn hadoop() {
         return eprintln!("Hadoop is left out. With Java 17 and Maven, to get it: {fetch}");
     }
     for files in [100_000, 1_000_000] {
-        let inventory = inputs::listing("inventory", files, 1000);
+        let inventory = inputs::listing(Form::Inventory, files, 1000);
         for format in ["text", "combine"] {
             let java =
                 format!("java -cp 'classes:{jars}/*' TimeSplits {inventory} {format} {MAXSIZE}");
-            let calls = once(&format!("{java} 5"), 0).output;
-            let calls = calls
-                .lines()
-                .filter_map(|line| line.split_once(' '))
-                .map(|(count, seconds)| (count.parse(), seconds.parse()));
-            let (count, theirs) = calls.fold((0, f64::MAX), |(_, least), call| {
-                (
-                    call.0.expect("a count"),
-                    least.min(call.1.expect("seconds")),
-                )
-            });
-
-            let request = splitsim::Request {
-                files: Some(inventory.clone().into()),
-                format: format.parse().ok(),
-                ..Default::default()
-            };
-            let scenario = request
-                .load()
-                .and_then(|scenario| scenario.with("maxsize", MAXSIZE))
-                .expect("the inventory is sound");
-            let timed = |_| {
-                let began = Instant::now();
-                assert_eq!(
-                    splitsim::splits(&scenario).map(|made| made.splits.len()),
-                    Ok(count)
-                );
-                began.elapsed().as_secs_f64()
-            };
-            let ours = (0..5).map(timed).fold(f64::MAX, f64::min);
-            let (work, beside) = (
-                format!("`{format}` splits of {files} files, in memory"),
-                format!("`getSplits` {}", time(theirs)),
-            );
-            row(
-                &work,
-                &time(ours),
-                &beside,
-                &format!("{:.0}x", theirs / ours),
-                "20x",
-                theirs / ours >= 20.0,
-            );
+            let (count, theirs) = fastest_get_splits(&java);
+            let ours = fastest_splits(&inventory, format, count);
+            Row {
+                work: format!("`{format}` splits of {files} files, in memory"),
+                ours: time(ours),
+                beside: format!("`getSplits` {}", time(theirs)),
+                ratio: format!("{:.0}x", theirs / ours),
+                target: format!("{SPEEDUP}x"),
+                is_met: theirs / ours >= SPEEDUP,
+            }
+            .print();
             if files == 1_000_000 {
                 let whole = format!(
                     "'{SPLITSIM}' splits --files {inventory} --format {format} --set maxsize={MAXSIZE}"
                 );
-                let [ours, theirs] = in_turn(3, [(&whole, 0), (&format!("{java} 1"), 0)]);
-                let (speed, memory) = (
-                    theirs.seconds / ours.seconds,
-                    theirs.mebibytes / ours.mebibytes,
-                );
-                let (beside, ratio) = (
-                    format!("Hadoop {}", theirs.time_and_memory()),
-                    format!("{speed:.1}x, 1/{memory:.1}"),
-                );
-                row(
-                    "The same, whole process",
-                    &ours.time_and_memory(),
-                    &beside,
-                    &ratio,
-                    "20x, 1/10",
-                    speed >= 20.0 && memory >= 10.0,
-                );
+                let peer = format!("{java} 1");
+                let [ours, theirs] = in_turn(3, [(&whole, ALL_CORES), (&peer, ALL_CORES)]);
+                Row::beside_peer("The same, whole process", &ours, "Hadoop", &theirs, 10.0).print();
             }
         }
     }
+}
+
+/// The number of splits that Hadoop makes, and the seconds of the fastest of five calls.
+fn fastest_get_splits(java: &str) -> (usize, f64) {
+    let output = once(&format!("{java} 5"), ALL_CORES).output;
+    let mut splits = 0;
+    let mut fastest = f64::MAX;
+    for (count, seconds) in output.lines().filter_map(|line| line.split_once(' ')) {
+        splits = count.parse().expect("a count");
+        fastest = fastest.min(seconds.parse().expect("seconds"));
+    }
+    (splits, fastest)
+}
+
+/// The seconds of the fastest of five calls of `splits`, each of which must make `expected` splits.
+fn fastest_splits(inventory: &str, format: &str, expected: usize) -> f64 {
+    let request = splitsim::Request {
+        files: Some(inventory.into()),
+        format: format.parse().ok(),
+        ..Default::default()
+    };
+    let scenario = request
+        .load()
+        .and_then(|scenario| scenario.with("maxsize", MAXSIZE))
+        .expect("the inventory is sound");
+    let mut fastest = f64::MAX;
+    for _ in 0..5 {
+        let began = Instant::now();
+        let count = splitsim::splits(&scenario).map(|made| made.splits.len());
+        fastest = fastest.min(began.elapsed().as_secs_f64());
+        assert_eq!(count, Ok(expected));
+    }
+    fastest
 }
 
 fn cores() {
     let example = format!("'{ROOT}/configs/small-files.toml'");
     let sweep = format!("'{SPLITSIM}' sweep {example} --out out");
     let [two, one] = in_turn(3, [(&sweep, 2), (&sweep, 1)]);
-    let (gain, beside) = (
-        one.seconds / two.seconds,
-        format!("one core {}", one.time()),
-    );
-    row(
-        "The README's `sweep`, two cores",
-        &two.time(),
-        &beside,
-        &format!("{gain:.2}x"),
-        "1.8x, under 3 s",
-        gain >= 1.8 && two.seconds < 3.0,
-    );
+    let gain = one.seconds / two.seconds;
+    Row {
+        work: "The README's `sweep`, two cores".into(),
+        ours: two.time(),
+        beside: format!("one core {}", one.time()),
+        ratio: format!("{gain:.2}x"),
+        target: "1.8x, under 3 s".into(),
+        is_met: gain >= 1.8 && two.seconds < 3.0,
+    }
+    .print();
     for format in ["combine", "text", "tez", "spark"] {
         let tune = once(&format!("'{SPLITSIM}' tune {example} --format {format}"), 2);
-        row(
-            &format!("`tune` on its 200,000 files, `{format}`"),
-            &tune.time(),
-            "",
-            "",
-            "under 5 s",
-            tune.seconds < 5.0,
-        );
+        Row {
+            work: format!("`tune` on its 200,000 files, `{format}`"),
+            ours: tune.time(),
+            target: "under 5 s".into(),
+            is_met: tune.seconds < 5.0,
+            ..Row::default()
+        }
+        .print();
     }
 }
 
 /// One row for the same work on input of one size and of ten times that.
 fn tenfold(work: &str, rounds: usize, lines: [String; 2], most_mebibytes: Option<f64>) {
-    let [small, large] = in_turn(rounds, [0, 1].map(|index| (lines[index].as_str(), 0)));
-    let (ratio, limit) = (
-        large.seconds / small.seconds,
-        most_mebibytes.map_or(String::new(), |most| format!(", {most} MiB")),
+    const MAX_RATIO: f64 = 15.0;
+    let [small, large] = in_turn(
+        rounds,
+        lines.each_ref().map(|line| (line.as_str(), ALL_CORES)),
     );
-    let is_met = ratio <= 15.0 && most_mebibytes.is_none_or(|most| large.mebibytes < most);
-    let beside = format!("a tenth, {}", small.time());
-    row(
-        work,
-        &large.time_and_memory(),
-        &beside,
-        &format!("{ratio:.1}x the time"),
-        &format!("15x{limit}"),
-        is_met,
-    );
+    let ratio = large.seconds / small.seconds;
+    let limit = most_mebibytes.map_or(String::new(), |most| format!(", {most} MiB"));
+    Row {
+        work: work.into(),
+        ours: large.time_and_memory(),
+        beside: format!("a tenth, {}", small.time()),
+        ratio: format!("{ratio:.1}x the time"),
+        target: format!("{MAX_RATIO}x{limit}"),
+        is_met: ratio <= MAX_RATIO && most_mebibytes.is_none_or(|most| large.mebibytes < most),
+    }
+    .print();
 }
 
 fn huge() {
@@ -268,7 +241,12 @@ fn huge() {
 }
 
 fn growth() {
-    for form in ["inventory", "ls", "fsck", "oiv", "s3"] {
+    growth_of_readers();
+    growth_of_commands();
+}
+
+fn growth_of_readers() {
+    for form in Form::iter() {
         let line = |files| {
             format!(
                 "'{SPLITSIM}' splits --files {}",
@@ -302,6 +280,9 @@ fn growth() {
         [500_000, 5_000_000].map(records),
         None,
     );
+}
+
+fn growth_of_commands() {
     let commands = [
         "splits",
         "simulate",
@@ -312,7 +293,7 @@ fn growth() {
         "plan --deadline 2min",
     ];
     let [small, medium, large] =
-        [100, 10_000, 100_000].map(|files| inputs::listing("ls", files, 200));
+        [100, 10_000, 100_000].map(|files| inputs::listing(Form::Ls, files, 200));
     for command in commands {
         let line = |listing: &String| {
             format!("'{SPLITSIM}' {command} --files {listing} --set cluster.nodes=20 --out out")
@@ -325,20 +306,15 @@ fn growth() {
         );
     }
     for command in commands {
-        let [ours] = in_turn(
-            3,
-            [(
-                &format!("'{SPLITSIM}' {command} --files {small} --out out"),
-                0,
-            )],
-        );
-        row(
-            &format!("`{command} --out`, 100 files"),
-            &ours.time(),
-            "",
-            "",
-            "100 ms",
-            ours.seconds < 0.1,
-        );
+        let line = format!("'{SPLITSIM}' {command} --files {small} --out out");
+        let [ours] = in_turn(3, [(&line, ALL_CORES)]);
+        Row {
+            work: format!("`{command} --out`, 100 files"),
+            ours: ours.time(),
+            target: "100 ms".into(),
+            is_met: ours.seconds < 0.1,
+            ..Row::default()
+        }
+        .print();
     }
 }

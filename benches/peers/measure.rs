@@ -5,6 +5,9 @@ use std::time::Instant;
 
 pub const SPLITSIM: &str = env!("CARGO_BIN_EXE_splitsim");
 
+/// The number of threads that tells rayon to use every core.
+pub const ALL_CORES: usize = 0;
+
 #[derive(Clone)]
 pub struct Measured {
     pub seconds: f64,
@@ -12,7 +15,7 @@ pub struct Measured {
     pub output: String,
 }
 
-/// Runs a command line under GNU time, which reports its peak memory. `threads` of 0 means all cores.
+/// Runs a command line under GNU time, which reports its peak memory.
 pub fn once(line: &str, threads: usize) -> Measured {
     let words = shlex::split(line).expect("the command line is well quoted");
     let began = Instant::now();
@@ -20,11 +23,9 @@ pub fn once(line: &str, threads: usize) -> Measured {
         .args(["-f", "%M"])
         .args(words)
         .env("RAYON_NUM_THREADS", threads.to_string())
-        .output();
-    let (seconds, ran) = (
-        began.elapsed().as_secs_f64(),
-        ran.expect("GNU time is needed: apt-get install time"),
-    );
+        .output()
+        .expect("GNU time is needed: apt-get install time");
+    let seconds = began.elapsed().as_secs_f64();
     let notes = String::from_utf8_lossy(&ran.stderr);
     assert!(ran.status.success(), "{line}\n{notes}");
     let kibibytes: f64 = notes
@@ -59,13 +60,6 @@ pub fn builds(line: &str) -> bool {
         .args(["-c", line])
         .output()
         .is_ok_and(|ran| ran.status.success())
-}
-
-pub fn row(work: &str, ours: &str, beside: &str, ratio: &str, target: &str, is_met: bool) {
-    println!(
-        "| {work} | {ours} | {beside} | {ratio} | {target} | {} |",
-        if is_met { "met" } else { "**missed**" }
-    );
 }
 
 pub fn time(seconds: f64) -> String {

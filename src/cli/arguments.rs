@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::conf::Format;
+use crate::calibrate::Observed;
+use crate::format::Choice;
 use crate::scenario::Request;
-use crate::study::{Objective, Observed};
+use crate::study::Objective;
 use crate::units::{Bytes, Span};
 
 const STUDY: &str = "What to study";
@@ -195,7 +196,7 @@ pub(super) struct Flags {
     define: Vec<(String, String)>,
     /// text, key-value, nline, combine, mapred-text, hive, tez or spark; or the Java class name
     #[arg(long, value_name = "NAME", help_heading = STUDY)]
-    format: Option<Format>,
+    format: Option<Choice>,
     /// A pool for combine, in which * stops at / and ** does not; repeatable
     #[arg(long, value_name = "GLOB", help_heading = STUDY)]
     pool: Vec<String>,
@@ -229,6 +230,10 @@ impl Flags {
             .iter()
             .cloned()
             .partition(|conf| setting_in(conf).is_some());
+        // Only by its text does a format keep the class that it was named by.
+        let format = self
+            .format
+            .map(|choice| ("job.format".to_owned(), choice.into()));
         Request {
             scenario: scenario.cloned(),
             files: self.files.clone(),
@@ -237,12 +242,15 @@ impl Flags {
             data: self.data.clone(),
             cluster: self.cluster.clone(),
             conf,
-            format: self.format,
+            format: None,
             pools: self.pool.clone(),
-            set: self
-                .set
-                .iter()
-                .map(|(key, value)| (key.clone(), value.trim().to_owned()))
+            set: format
+                .into_iter()
+                .chain(
+                    self.set
+                        .iter()
+                        .map(|(key, value)| (key.clone(), value.trim().to_owned())),
+                )
                 .collect(),
             define: settings
                 .iter()
@@ -311,4 +319,10 @@ fn price(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|price| (0.0..1e12).contains(price))
         .ok_or("write it as a number, such as 0.80")
+}
+
+impl Study {
+    pub fn request(&self) -> Request {
+        self.flags.request(self.scenario.as_ref())
+    }
 }

@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{CommandFactory, ValueEnum};
+use clap::CommandFactory;
 
 use super::arguments::{Arguments, Command, Flags, Study};
 use super::delivery::Delivery;
 use super::progress::with_progress;
 use super::staging::create;
 use super::stdout::print;
+use crate::calibrate::scale_to_observed;
+use crate::finding::Finding;
 use crate::report::answers::{self, Frame};
-use crate::report::attempts_csv;
+use crate::report::{Context, Report, Topic, attempts_csv};
 use crate::scenario::{Request, Scenario, TEMPLATE};
-use crate::study::{self, Finding, Goal, diagnose, sample_attempts};
+use crate::study::{self, Goal, Objective, Splitting, diagnose};
+use crate::units::Span;
 use crate::{Error, Result};
 
 pub(super) fn run(command: Command) -> Result<()> {
@@ -23,27 +26,36 @@ pub(super) fn run(command: Command) -> Result<()> {
             study,
             vary,
             attempts,
-        } if vary.vary.is_empty() => {
-            let request = study.flags.request(study.scenario.as_ref());
-            simulate(Session::of(
-                "simulate",
-                &request,
-                &study.flags,
-                attempts.as_deref(),
-            )?)
-        }
+        } if vary.vary.is_empty() => simulate(Session::new(
+            "simulate",
+            &study.request(),
+            &study.flags,
+            attempts.as_deref(),
+        )?),
         Command::Simulate { study, vary, .. } | Command::Sweep { study, vary } => {
-            let request = Request {
-                vary: vary.vary,
-                ..study.flags.request(study.scenario.as_ref())
-            };
-            sweep(Session::of("sweep", &request, &study.flags, None)?)
+            sweep(Session::new(
+                "sweep",
+                &Request {
+                    vary: vary.vary,
+                    ..study.request()
+                },
+                &study.flags,
+                None,
+            )?)
         }
         Command::Compare {
             scenarios,
             flags,
             engines,
-        } => compare(&scenarios, &flags, engines),
+        } => match scenarios.as_slice() {
+            [] | [_] => compare_on_one_input(
+                Session::new("compare", &flags.request(scenarios.first()), &flags, None)?,
+                engines,
+            ),
+            _ if engines => Err(Error::input("--engines compares engines on one input")
+                .remedy("give at most one scenario")),
+            [first, others @ ..] => compare_scenarios(first, others, &flags),
+        },
         Command::Tune {
             study,
             objective,
@@ -60,16 +72,7 @@ pub(super) fn run(command: Command) -> Result<()> {
             deadline,
             price,
             growth,
-        } => {
-            let mut session = Session::open("plan", &study)?;
-            if let Some(growth) = growth {
-                session.scenario = session.scenario.with("input.growth", growth)?;
-                session
-                    .notes
-                    .push(format!("The input is grown to {growth} times its size."));
-            }
-            plan(session, deadline, price)
-        }
+        } => plan(Session::open("plan", &study)?, deadline, price, growth),
         Command::Calibrate { runs, flags } => calibrate(&runs, &flags),
         Command::Init { file, out } => {
             match file.or(out.map(|directory| directory.join(Scenario::FILE))) {
@@ -88,226 +91,219 @@ pub(super) fn run(command: Command) -> Result<()> {
 /// A loaded scenario, and where its results go.
 struct Session {
     scenario: Scenario,
+    /// The command that makes the answer again from the saved scenario.
+    command: &'static str,
+    /// Its options that the saved scenario does not hold.
+    options: Vec<String>,
     notes: Vec<String>,
-    warnings: Vec<Finding>,
+    /// Those that came of loading it.
+    findings: Vec<Finding>,
     delivery: Delivery,
 }
 
 impl Session {
     fn open(command: &'static str, study: &Study) -> Result<Self> {
-        Self::of(
-            command,
-            &study.flags.request(study.scenario.as_ref()),
-            &study.flags,
-            None,
-        )
+        Self::new(command, &study.request(), &study.flags, None)
     }
 
-    fn of(
+    fn new(
         command: &'static str,
         request: &Request,
         flags: &Flags,
         attempts: Option<&Path>,
     ) -> Result<Self> {
-        let (scenario, notes, warnings) = match flags.observed {
-            Some(observed) => study::scale_to_observed(request, observed)
-                .map(|scaled| (scaled.scenario, scaled.notes, scaled.warnings))?,
+        let (scenario, notes, findings) = match flags.observed {
+            Some(observed) => scale_to_observed(request, observed)
+                .map(|scaled| (scaled.scenario, scaled.notes, scaled.findings))?,
             None => (request.load()?, Vec::new(), Vec::new()),
         };
+        let delivery = Delivery::new(command, &flags.output, attempts)?;
         Ok(Self {
-            delivery: Delivery::new(command, &flags.output, attempts)?,
             scenario,
+            command,
+            options: Vec::new(),
             notes,
-            warnings,
+            findings,
+            delivery,
         })
     }
 
-    fn working<T>(&self, work: impl FnOnce(&Scenario) -> T) -> T {
-        with_progress(std::slice::from_ref(&self.scenario), || {
-            work(&self.scenario)
-        })
-    }
-
-    /// `options` are those of the command that the saved scenario does not hold.
-    fn frame(
-        &self,
-        command: &str,
-        options: &[(&str, Option<String>)],
-        findings: Vec<Finding>,
-    ) -> Frame<'_> {
-        let options = options
-            .iter()
-            .filter_map(|(flag, value)| Some([(*flag).to_owned(), value.clone()?]))
-            .flatten();
+    fn frame(&self, topic: Topic, findings: Vec<Finding>) -> Frame<'_> {
+        let findings = self.findings.iter().cloned().chain(findings).collect();
         let saved = self.delivery.saved_names(&[&self.scenario]);
         Frame {
             scenario: &self.scenario,
-            findings: self.warnings.iter().cloned().chain(findings).collect(),
-            notes: self.notes.clone(),
-            command: [command.to_owned()]
+            context: Context::new(&self.scenario, topic, findings, &self.notes),
+            command: [self.command.to_owned()]
                 .into_iter()
                 .chain(saved)
-                .chain(options)
+                .chain(self.options.clone())
                 .collect(),
             has_pages: self.delivery.has_pages(),
         }
     }
+
+    fn send(&self, report: &Report) -> Result<()> {
+        self.delivery.send(report, &[&self.scenario], None)
+    }
 }
 
 fn splits(mut session: Session, want: Option<u32>) -> Result<()> {
-    let wish = want
-        .map(|count| study::want(&session.scenario, count as usize))
+    let nearest = want
+        .map(|count| study::nearest_to(&session.scenario.case, count as usize))
         .transpose()?;
-    if let Some(wish) = &wish {
-        session.scenario = wish.scenario.clone();
+    if let Some(nearest) = &nearest {
+        session.scenario = session.scenario.with_properties(&nearest.properties)?;
     }
-    let splitting = study::splits(&session.scenario)?;
+    let splitting = crate::splits(&session.scenario)?;
     let frame = session.frame(
-        "splits",
-        &[],
-        diagnose(&session.scenario, Some(&splitting), None),
+        Topic::Splits,
+        diagnose(splitting.case, Some(&splitting), None),
     );
-    session.delivery.send(
-        &answers::split(&frame, &splitting, wish.as_ref()),
-        &[&session.scenario],
-        None,
-    )
+    session.send(&answers::split(&frame, &splitting, nearest.as_ref()))
 }
 
 fn records(session: Session) -> Result<()> {
-    let splitting = study::splits(&session.scenario)?;
+    let splitting = crate::splits(&session.scenario)?;
     let frame = session.frame(
-        "records",
-        &[],
-        diagnose(&session.scenario, Some(&splitting), None),
+        Topic::Splits,
+        diagnose(splitting.case, Some(&splitting), None),
     );
-    session.delivery.send(
-        &answers::read(&frame, &splitting)?,
-        &[&session.scenario],
-        None,
-    )
+    session.send(&answers::read(&frame, &splitting)?)
 }
 
 fn simulate(session: Session) -> Result<()> {
-    let (scenario, first) = (&session.scenario, study::first_splits(&session.scenario)?);
-    let estimate = session.working(|_| study::simulate_from(&first))?;
-    let frame = session.frame(
-        "simulate",
-        &[],
-        diagnose(scenario, Some(&first), Some(&estimate)),
-    );
+    let case = &session.scenario.case;
+    let first = Splitting::of_first_run(case)?;
+    let estimate = with_progress(|runner| runner.estimate_from(&first))?;
+    let frame = session.frame(Topic::Time, diagnose(case, Some(&first), Some(&estimate)));
     let attempts = if frame.has_pages || session.delivery.wants_attempts() {
-        sample_attempts(&first)?
+        first.attempts()?
     } else {
         Vec::new()
     };
-    let extra = attempts_csv(&attempts, &scenario.cluster.topology);
+    let report = answers::simulated(&frame, &estimate, &attempts);
     session.delivery.send(
-        &answers::simulated(&frame, &estimate, &attempts),
-        &[scenario],
-        Some(&extra),
+        &report,
+        &[&session.scenario],
+        Some(&attempts_csv(&attempts, &case.cluster().topology)),
     )
 }
 
 fn sweep(session: Session) -> Result<()> {
-    let (scenario, sweep) = (&session.scenario, session.working(study::sweep)?);
-    let frame = session.frame("sweep", &[], study::diagnose_sweep(scenario, &sweep));
-    session
-        .delivery
-        .send(&answers::swept(&frame, &sweep), &[scenario], None)
+    let case = &session.scenario.case;
+    let grid = session.scenario.grid()?;
+    let sweep = with_progress(|runner| study::sweep(runner, case, grid))?;
+    session.send(&answers::swept(
+        &session.frame(Topic::Time, sweep.findings(case)),
+        &sweep,
+    ))
 }
 
-fn tune(session: Session, goal: Goal) -> Result<()> {
-    let (scenario, tuning) = (
-        &session.scenario,
-        session.working(|scenario| study::tune(scenario, goal))?,
-    );
-    let objective = goal
-        .objective
-        .to_possible_value()
-        .map(|value| value.get_name().to_owned());
-    let options = [
-        (
-            "--objective",
-            objective.filter(|_| goal.objective != Default::default()),
-        ),
-        ("--max-tasks", goal.max_tasks.map(|most| most.to_string())),
-    ];
+fn tune(mut session: Session, goal: Goal) -> Result<()> {
+    if goal.objective == Objective::Cost {
+        session
+            .options
+            .extend(["--objective".into(), "cost".into()]);
+    }
+    if let Some(most) = goal.max_tasks {
+        session
+            .options
+            .extend(["--max-tasks".into(), most.to_string()]);
+    }
+    let case = &session.scenario.case;
+    let tuning = with_progress(|runner| study::tune(runner, case, goal))?;
     let frame = session.frame(
-        "tune",
-        &options,
-        diagnose(scenario, None, tuning.current.as_ref().ok()),
+        Topic::Advice,
+        diagnose(case, None, tuning.current.as_ref().ok()),
     );
-    let run_of = |scenario, wanted: bool| {
+    let run_of = |case, wanted: bool| {
         if wanted && frame.has_pages {
-            sample_attempts(&study::first_splits(scenario)?)
+            Splitting::of_first_run(case)?.attempts()
         } else {
             Ok(Vec::new())
         }
     };
-    let (before, after) = (
-        run_of(scenario, tuning.current.is_ok())?,
-        run_of(&tuning.scenario, tuning.size.is_some())?,
-    );
-    session.delivery.send(
-        &answers::tuned(&frame, &tuning, [&before, &after]),
-        &[scenario],
-        None,
-    )
+    let before = run_of(case, tuning.current.is_ok())?;
+    let after = run_of(&tuning.scenario, tuning.size.is_some())?;
+    session.send(&answers::tuned(&frame, &tuning, [&before, &after]))
 }
 
-fn plan(session: Session, deadline: crate::units::Span, price: Option<f64>) -> Result<()> {
-    let (scenario, plan) = (
-        &session.scenario,
-        session.working(|scenario| study::plan(scenario, deadline))?,
-    );
-    let options = [
-        ("--deadline", Some(deadline.exact())),
-        ("--price", price.map(|price| price.to_string())),
-    ];
-    let frame = session.frame("plan", &options, diagnose(scenario, None, None));
+fn plan(
+    mut session: Session,
+    deadline: Span,
+    price: Option<f64>,
+    growth: Option<f64>,
+) -> Result<()> {
+    if let Some(growth) = growth {
+        session.scenario = session.scenario.with("input.growth", growth)?;
+        session
+            .notes
+            .push(format!("The input is grown to {growth} times its size."));
+    }
     session
-        .delivery
-        .send(&answers::planned(&frame, &plan, price), &[scenario], None)
+        .options
+        .extend(["--deadline".into(), deadline.exact()]);
+    if let Some(price) = price {
+        session
+            .options
+            .extend(["--price".into(), price.to_string()]);
+    }
+    let case = &session.scenario.case;
+    let plan = with_progress(|runner| study::plan(runner, case, deadline))?;
+    session.send(&answers::planned(
+        &session.frame(Topic::Advice, diagnose(case, None, None)),
+        &plan,
+        price,
+    ))
 }
 
-fn compare(files: &[PathBuf], flags: &Flags, engines: bool) -> Result<()> {
-    let session = Session::of("compare", &flags.request(files.first()), flags, None)?;
-    if files.len() < 2 {
-        let comparison = session.working(if engines {
-            study::compare_engines
-        } else {
-            study::compare_strategies
-        })?;
-        let mut frame = session.frame("compare", &[], diagnose(&session.scenario, None, None));
-        frame.command.extend(engines.then(|| "--engines".into()));
-        return session.delivery.send(
-            &answers::compared(&frame, &comparison),
-            &[&session.scenario],
-            None,
-        );
-    }
+fn compare_on_one_input(mut session: Session, engines: bool) -> Result<()> {
     if engines {
-        return Err(Error::input("--engines compares engines on one input")
-            .remedy("give at most one scenario"));
+        session.options.push("--engines".into());
     }
-    let others = files[1..].iter().map(|file| {
-        Session::of("compare", &flags.request(Some(file)), flags, None).map(|other| other.scenario)
-    });
-    let scenarios: Vec<_> = [Ok(session.scenario.clone())]
-        .into_iter()
-        .chain(others)
-        .collect::<Result<_>>()?;
-    let comparison = with_progress(&scenarios, || study::compare(&scenarios))?;
-    let findings = comparison.entries.iter().flat_map(|entry| {
-        let findings = diagnose(&entry.scenario, None, entry.estimate.as_ref().ok()).into_iter();
-        findings.map(|finding| Finding {
-            text: format!("In `{}`: {}", entry.name, finding.text),
-            ..finding
-        })
-    });
-    let mut frame = session.frame("compare", &[], findings.collect());
+    let case = &session.scenario.case;
+    let compare = if engines {
+        study::compare_engines
+    } else {
+        study::compare_strategies
+    };
+    let comparison = with_progress(|runner| compare(runner, case))?;
+    session.send(&answers::compared(
+        &session.frame(Topic::Time, diagnose(case, None, None)),
+        &comparison,
+    ))
+}
+
+fn compare_scenarios(first: &PathBuf, others: &[PathBuf], flags: &Flags) -> Result<()> {
+    let mut session = Session::new("compare", &flags.request(Some(first)), flags, None)?;
+    let mut scenarios = vec![session.scenario.clone()];
+    for file in others {
+        let request = flags.request(Some(file));
+        scenarios.push(match flags.observed {
+            Some(observed) => scale_to_observed(&request, observed)?.scenario,
+            None => request.load_beside(&session.scenario)?,
+        });
+    }
+    // More has been read by now that no result may replace.
+    session.delivery = Delivery::new("compare", &flags.output, None)?;
+
+    let cases: Vec<_> = scenarios
+        .iter()
+        .map(|scenario| (scenario.name(), scenario.case.clone()))
+        .collect();
+    let comparison = with_progress(|runner| study::compare(runner, &cases))?;
+    let mut findings = Vec::new();
+    for entry in &comparison.entries {
+        for finding in diagnose(&entry.scenario, None, entry.estimate.as_ref().ok()) {
+            findings.push(Finding {
+                message: format!("In `{}`: {}", entry.name, finding.message),
+                ..finding
+            });
+        }
+    }
     let scenarios: Vec<_> = scenarios.iter().collect();
+    let mut frame = session.frame(Topic::Time, findings);
     frame
         .command
         .splice(1.., session.delivery.saved_names(&scenarios));
@@ -317,38 +313,29 @@ fn compare(files: &[PathBuf], flags: &Flags, engines: bool) -> Result<()> {
 }
 
 fn calibrate(files: &[PathBuf], flags: &Flags) -> Result<()> {
-    let (scenarios, runs): (Vec<_>, Vec<_>) = files
-        .iter()
-        .cloned()
-        .partition(|file| file.extension().is_some_and(|suffix| suffix == "toml"));
+    let is_scenario = |file: &PathBuf| file.extension().is_some_and(|suffix| suffix == "toml");
+    let (scenarios, runs): (Vec<_>, Vec<_>) = files.iter().cloned().partition(is_scenario);
     let request = flags.request(scenarios.last());
     let calibrated = match flags.observed {
-        Some(observed) if runs.is_empty() => study::scale_to_observed(&request, observed)?,
-        None if !runs.is_empty() => study::calibrate(&request, &runs)?,
+        Some(observed) if runs.is_empty() => scale_to_observed(&request, observed)?,
+        None if !runs.is_empty() => crate::calibrate(&request, &runs)?,
         _ => {
             return Err(Error::input("give either records of runs or --observed")
                 .remedy("a record says more than a remembered time"));
         }
     };
-    let (scenario, mut notes) = (calibrated.scenario.clone(), calibrated.notes.clone());
-    notes.extend(
-        flags
-            .output
-            .out
-            .is_none()
-            .then(|| "Nothing was saved: add `--out DIR` to write DIR/scenario.toml.".into()),
-    );
-    let delivery = Delivery::new("calibrate", &flags.output, None)?;
+    let mut notes = calibrated.notes.clone();
+    if flags.output.out.is_none() {
+        notes.push("Nothing was saved: add `--out DIR` to write DIR/scenario.toml.".into());
+    }
     let session = Session {
-        scenario,
+        scenario: calibrated.scenario.clone(),
+        command: "simulate",
+        options: Vec::new(),
         notes,
-        warnings: calibrated.warnings.clone(),
-        delivery,
+        findings: calibrated.findings.clone(),
+        delivery: Delivery::new("calibrate", &flags.output, None)?,
     };
-    let frame = session.frame("simulate", &[], diagnose(&session.scenario, None, None));
-    session.delivery.send(
-        &answers::calibrated(&frame, &calibrated),
-        &[&session.scenario],
-        None,
-    )
+    let frame = session.frame(Topic::Time, crate::findings(&session.scenario));
+    session.send(&answers::calibrated(&frame, &calibrated))
 }

@@ -106,15 +106,13 @@ impl Delivery {
         let mut notes = String::new();
         let shown = match piped.first() {
             Some((destination, export)) => {
+                // Standard output holds the export and nothing else.
                 notes += &document.terminal_caveats(width(&io::stderr()));
+                notes += &document.terminal_notes(width(&io::stderr()));
                 destination.write(export)
             }
             None => stdout::print(&document.terminal(width(&io::stdout()))),
         };
-        let closing = document.terminal_notes(width(&io::stderr()));
-        if !closing.is_empty() {
-            notes += &format!("\n{closing}");
-        }
         if let (Some(directory), Ok(())) = (&self.out, &saved) {
             notes += &format!(
                 "\nWrote {}\n",

@@ -6,12 +6,13 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::scenario::Scenario;
+use crate::study::Runner;
 
-/// Does `work`, which simulates `scenarios` and their variations.
-pub(super) fn with_progress<T>(scenarios: &[Scenario], work: impl FnOnce() -> T) -> T {
+/// Does `work` with a runner, whose count of runs it shows.
+pub(super) fn with_progress<T>(work: impl FnOnce(&Runner) -> T) -> T {
+    let runner = &Runner::default();
     if !std::io::stderr().is_terminal() {
-        return work();
+        return work(runner);
     }
     std::thread::scope(|scope| {
         let (_working, stopped) = channel::<()>();
@@ -23,17 +24,12 @@ pub(super) fn with_progress<T>(scenarios: &[Scenario], work: impl FnOnce() -> T)
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 let bar =
                     bar.get_or_insert_with(|| ProgressBar::no_length().with_style(style.clone()));
-                let counts = || {
-                    scenarios
-                        .iter()
-                        .map(|scenario| scenario.progress.planned_and_done())
-                };
-                bar.set_length(counts().map(|(planned, _)| planned).sum());
-                bar.set_position(counts().map(|(_, done)| done).sum());
+                bar.set_length(runner.planned() as u64);
+                bar.set_position(runner.done() as u64);
                 pause = Duration::from_millis(100);
             }
             bar.inspect(ProgressBar::finish_and_clear);
         });
-        work()
+        work(runner)
     })
 }

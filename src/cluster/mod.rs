@@ -1,16 +1,24 @@
 //! Nodes, racks, and the containers that fit on them.
 
-mod containers;
-mod executors;
+mod allotment;
+mod hardware;
 mod queue;
+mod resources;
 mod storage;
 mod topology;
+mod unmodelled;
+mod yarn;
 
-pub(crate) use containers::{Allotment, Containers, Resources, Yarn};
-pub(crate) use executors::{Executor, executors};
-pub(crate) use queue::{limit_queue, queue_limit};
+pub(crate) use allotment::Allotment;
+pub(crate) use hardware::{Hardware, ListedHosts, NodeGroup};
+pub(crate) use queue::{
+    check_queue, limit_queue, queue_limit, queue_maximum_allocation, queue_name,
+};
+pub(crate) use resources::{Containers, Resources};
 pub(crate) use storage::Storage;
 pub use topology::{Locality, NodeId, RackId, Topology};
+pub(crate) use unmodelled::Unmodelled;
+pub(crate) use yarn::Yarn;
 
 use crate::units::{Rate, Span};
 
@@ -50,6 +58,13 @@ impl Cluster {
             .iter()
             .filter(|node| node.size.memory > 0)
             .count()
+    }
+
+    /// The most memory and the most cores that any node has.
+    pub fn largest_node(&self) -> Resources {
+        self.nodes
+            .iter()
+            .fold(Resources::NONE, |largest, node| largest.most(node.size))
     }
 
     pub fn total(&self) -> Resources {

@@ -23,7 +23,7 @@ impl RackId {
 }
 
 /// How near a task runs to its data, nearest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, enum_map::Enum)]
 pub enum Locality {
     /// On a node that holds it.
     Node,
@@ -31,6 +31,18 @@ pub enum Locality {
     Rack,
     /// Anywhere else.
     OffRack,
+}
+
+impl Locality {
+    pub(crate) const ALL: [Self; 3] = [Self::Node, Self::Rack, Self::OffRack];
+
+    /// The next level out, or the same if there is none.
+    pub(crate) fn looser(self) -> Self {
+        match self {
+            Self::Node => Self::Rack,
+            Self::Rack | Self::OffRack => Self::OffRack,
+        }
+    }
 }
 
 /// Named hosts in named racks.

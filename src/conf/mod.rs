@@ -1,232 +1,228 @@
-//! Engine properties. Only those in [`table`] are ever stored, so a password in a site file goes no further.
+//! Engine properties. Only those in [`table`] are ever shown or saved, so a password in a site file goes no further.
 //!
-//! As in Hadoop, a value is kept as text and a malformed one is refused when it is read, not when it is set.
+//! As in Hadoop, a malformed value is refused when it is read, not when it is set.
 
-mod format;
+mod names;
+mod properties;
 mod release;
+mod setting;
+mod site;
 mod syntax;
 mod table;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-pub use format::{Engine, Format};
+pub(crate) use names::{SPARK_PREFIX, suggests_secret};
+pub use properties::{Properties, Value};
 pub(crate) use release::Release;
+pub(crate) use setting::{Origin, Setting, Source, Unknown};
+pub(crate) use site::{SiteFile, SiteView};
 use syntax::Syntax;
-pub(crate) use table::Prop;
-use table::{Definition, TABLE};
+pub(crate) use table::{Prop, Topic};
 
-use crate::error::{Place, nearest};
+use crate::error::Place;
 use crate::units::Span;
 use crate::{Error, Result};
-
-impl Prop {
-    fn definition(self) -> &'static Definition {
-        &TABLE[self as usize]
-    }
-
-    pub fn name(self) -> &'static str {
-        self.definition().name
-    }
-
-    pub fn is_read_by(self, format: Format) -> bool {
-        self.definition().readers & (1 << format as u8) != 0
-    }
-
-    /// Whether its value is a count of bytes.
-    pub fn is_size(self) -> bool {
-        use Prop::{
-            MaxSize, MinSize, MinSizePerNode, MinSizePerRack, TezMaxSize, TezMinSize, UberMaxBytes,
-        };
-        matches!(
-            self.definition().syntax,
-            Syntax::HadoopBytes | Syntax::SparkBytes
-        ) || matches!(
-            self,
-            MinSize
-                | MaxSize
-                | MinSizePerNode
-                | MinSizePerRack
-                | TezMinSize
-                | TezMaxSize
-                | UberMaxBytes
-        )
-    }
-
-    /// The whole number that its engine would read in `text`.
-    pub fn read(self, text: &str) -> Option<i64> {
-        self.definition().syntax.whole(text)
-    }
-
-    /// The property with this name or old name, with or without Spark's prefix for Hadoop's properties.
-    pub fn named(name: &str) -> Option<Self> {
-        let name = name.strip_prefix("spark.hadoop.").unwrap_or(name);
-        let found = TABLE
-            .iter()
-            .find(|known| known.name == name || known.old_names.contains(&name));
-        found
-            .or_else(|| {
-                TABLE
-                    .iter()
-                    .find(|known| known.prop.queue_in(name).is_some())
-            })
-            .map(|known| known.prop)
-    }
-
-    /// The known name that an unknown one looks like a slip for.
-    pub fn nearest_name(name: &str) -> Option<&'static str> {
-        let names = || {
-            TABLE
-                .iter()
-                .flat_map(|known| known.old_names.iter().copied().chain([known.name]))
-        };
-        let words = |name: &str| {
-            let mut letters: Vec<u8> = name.bytes().filter(u8::is_ascii_alphabetic).collect();
-            letters.sort_unstable();
-            letters
-        };
-        // People blend the old and the new name of a split size in many ways.
-        let blended = [("max", Self::MaxSize), ("min", Self::MinSize)]
-            .into_iter()
-            .find(|(bound, _)| {
-                name.starts_with("mapred")
-                    && [
-                        format!("{bound}.split.size"),
-                        format!("split.{bound}size"),
-                        format!("split.{bound}.size"),
-                    ]
-                    .iter()
-                    .any(|ending| name.ends_with(ending))
-            });
-        blended
-            .map(|(_, prop)| prop.name())
-            .or_else(|| nearest(name, names(), 2))
-            .or_else(|| {
-                names().find(|known| known.len() == name.len() && words(known) == words(name))
-            })
-    }
-
-    /// The queue's path in `name`, if this is a property of queues and `name` is it for one of them.
-    fn queue_in(self, name: &str) -> Option<&str> {
-        let (prefix, suffix) = self.name().split_once('*')?;
-        let queue = name.strip_prefix(prefix)?.strip_suffix(suffix)?;
-        ((queue == "root" || queue.starts_with("root."))
-            && !queue.contains("accessible-node-labels"))
-        .then_some(queue)
-    }
-}
-
-/// Where a property was set.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Origin {
-    pub place: Place,
-    /// Written for this job (`-D`, a scenario, a `set` line), rather than inherited from a site or job file.
-    pub typed: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Setting {
-    pub prop: Prop,
-    pub text: String,
-    pub origin: Origin,
-}
 
 /// The properties of one job.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Conf {
-    settings: BTreeMap<String, Setting>,
-    /// Typed names that we do not know. Their values are never kept.
-    unknown: Vec<(String, Place)>,
+    /// Every setting in the order given, whether or not this job sees it.
+    given: Vec<Arc<Setting>>,
+    /// By name, the setting that wins among those that it sees.
+    seen: BTreeMap<String, Arc<Setting>>,
+    view: SiteView,
+    unknown: Vec<Unknown>,
     /// The Hadoop release whose defaults apply.
     pub release: Release,
+    pub hive: Release,
 }
 
 impl Default for Conf {
     fn default() -> Self {
         Self {
-            settings: BTreeMap::new(),
+            given: Vec::new(),
+            seen: BTreeMap::new(),
+            view: SiteView::default(),
             unknown: Vec::new(),
             release: Release::HADOOP,
+            hive: Release::HIVE,
         }
     }
 }
 
+/// Setting properties.
 impl Conf {
-    /// Sets a property by any of its names. Of an unknown one, at most the name is remembered.
+    /// Sets a property by any of its names. An unknown one is remembered if it was typed or looks like a slip.
     pub fn set(&mut self, name: &str, text: &str, origin: Origin) {
         let Some(prop) = Prop::named(name) else {
-            if origin.typed || name.contains("split") && Prop::nearest_name(name).is_some() {
-                self.unknown.push((name.to_owned(), origin.place));
+            let may_be_slip =
+                name.contains("split") || origin.source == Source::Site(SiteFile::SparkDefaults);
+            if origin.is_typed() || may_be_slip && Prop::nearest_name(name).is_some() {
+                self.unknown.push(Unknown {
+                    name: name.to_owned(),
+                    origin,
+                    text: text.to_owned(),
+                });
             }
             return;
         };
-        let key = if prop.name().contains('*') {
-            name.trim_start_matches("spark.hadoop.")
-        } else {
-            prop.name()
-        };
-        self.settings.insert(
-            key.to_owned(),
-            Setting {
-                prop,
-                text: prop.definition().syntax.kept(text).into(),
-                origin,
-            },
-        );
+        let text = prop.definition().syntax.kept(text);
+        self.add(Arc::new(Setting {
+            name: if prop.name().contains('*') {
+                name.trim_start_matches(SPARK_PREFIX)
+            } else {
+                prop.name()
+            }
+            .to_owned(),
+            prop,
+            text: text.to_owned(),
+            whole: prop.read(text),
+            origin,
+        }));
     }
 
     /// Sets a property on splitsim's own account.
-    pub fn put(&mut self, prop: Prop, value: impl ToString) {
-        self.put_named(prop.name(), value);
+    pub fn put(&mut self, prop: Prop, value: impl Into<Value>) {
+        self.put_named(prop.name(), value.into());
     }
 
     pub fn put_named(&mut self, name: &str, value: impl ToString) {
+        let source = if Prop::named(name).is_some() {
+            Source::Inherited
+        } else {
+            Source::Typed
+        };
         self.set(
             name,
             &value.to_string(),
             Origin {
                 place: Place::new("splitsim"),
-                typed: false,
+                source,
             },
         );
     }
 
-    pub fn retain(&mut self, keep: impl Fn(Prop) -> bool) {
-        self.settings.retain(|_, setting| keep(setting.prop));
-    }
-
-    /// The same settings, as if they had come from a site file.
-    pub fn inherited(mut self) -> Self {
-        self.settings
-            .values_mut()
-            .for_each(|setting| setting.origin.typed = false);
-        self.unknown.clear();
-        self
+    pub fn put_all(&mut self, properties: &Properties) {
+        for (name, value) in properties {
+            self.put_named(name, value);
+        }
     }
 
     /// Lays `later` over these.
     pub fn extend(&mut self, later: &Self) {
-        self.settings.extend(later.settings.clone());
-        self.unknown.extend(later.unknown.clone());
+        for setting in &later.given {
+            self.add(setting.clone());
+        }
+        self.unknown.extend(later.unknown.iter().cloned());
     }
 
-    /// Everything that is set, by today's names.
+    pub fn retain(&mut self, keep: impl Fn(Prop) -> bool) {
+        self.given.retain(|setting| keep(setting.prop));
+        self.seen.retain(|_, setting| keep(setting.prop));
+    }
+
+    /// What the job sees, as if it had inherited it all.
+    pub fn inherited(&self) -> Self {
+        let mut conf = Self::default();
+        for setting in self.seen.values() {
+            let origin = Origin {
+                source: Source::Inherited,
+                ..setting.origin.clone()
+            };
+            conf.add(Arc::new(Setting {
+                origin,
+                ..Setting::clone(setting)
+            }));
+        }
+        conf
+    }
+
+    /// Makes these the properties of a job that loads the site files of `view`.
+    pub fn look_through(&mut self, view: SiteView) {
+        self.view = view;
+        self.seen.clear();
+        for setting in std::mem::take(&mut self.given) {
+            self.add(setting);
+        }
+    }
+
+    /// The later setting wins, except that between two site files the engine's own order decides.
+    fn add(&mut self, setting: Arc<Setting>) {
+        self.given.push(setting.clone());
+        if let Source::Site(file) = setting.origin.source {
+            let Some(rank) = self.view.rank(file, setting.prop) else {
+                return;
+            };
+            let earlier = self
+                .seen
+                .get(&setting.name)
+                .map(|earlier| earlier.origin.source);
+            if matches!(earlier, Some(Source::Site(other)) if self.view.rank(other, setting.prop) > Some(rank))
+            {
+                return;
+            }
+        }
+        self.seen.insert(setting.name.clone(), setting);
+    }
+}
+
+/// Reading properties.
+impl Conf {
+    /// Everything that the job sees, by today's names.
     pub fn settings(&self) -> impl Iterator<Item = (&str, &Setting)> {
-        self.settings
+        self.seen
             .iter()
-            .map(|(name, setting)| (name.as_str(), setting))
+            .map(|(name, setting)| (name.as_str(), &**setting))
     }
 
-    pub fn unknown(&self) -> &[(String, Place)] {
+    /// Everything that was set, even in files that the job does not load.
+    pub fn given(&self) -> impl DoubleEndedIterator<Item = &Setting> {
+        self.given.iter().map(|setting| &**setting)
+    }
+
+    pub fn view(&self) -> SiteView {
+        self.view
+    }
+
+    pub fn unknown(&self) -> &[Unknown] {
         &self.unknown
     }
 
+    /// The text of any property that is set, by any of its names.
+    pub fn text_named(&self, name: &str) -> Option<&str> {
+        match Prop::named(name) {
+            Some(prop) => self
+                .setting(prop)
+                .or(self.setting_named(name))
+                .map(|setting| setting.text.as_str()),
+            None => self
+                .unknown
+                .iter()
+                .rfind(|unknown| unknown.name == name)
+                .map(|unknown| unknown.text.as_str()),
+        }
+    }
+
     pub fn setting(&self, prop: Prop) -> Option<&Setting> {
-        self.settings.get(prop.name())
+        self.setting_named(prop.name())
+    }
+
+    fn setting_named(&self, name: &str) -> Option<&Setting> {
+        self.seen.get(name).map(|setting| &**setting)
+    }
+
+    pub fn is_typed(&self, prop: Prop) -> bool {
+        self.setting(prop)
+            .is_some_and(|setting| setting.origin.is_typed())
     }
 
     /// Whether it is set to anything but its default.
     pub fn is_changed(&self, prop: Prop) -> bool {
-        self.text(prop) != self.default_text(prop)
+        !self
+            .text(prop)
+            .eq_ignore_ascii_case(self.default_text(prop))
     }
 
     pub fn default_text(&self, prop: Prop) -> &'static str {
@@ -243,22 +239,26 @@ impl Conf {
 
     /// Anything but `true` or `false` silently gives the default, as in Hadoop.
     pub fn flag(&self, prop: Prop) -> bool {
-        self.text(prop)
-            .to_ascii_lowercase()
-            .parse()
-            .unwrap_or_else(|_| self.default_text(prop) == "true")
+        self.stated_flag(prop)
+            .unwrap_or_else(|| self.default_text(prop) == "true")
+    }
+
+    /// `None` unless it is set to `true` or `false`.
+    pub fn stated_flag(&self, prop: Prop) -> Option<bool> {
+        self.setting(prop)?.text.to_ascii_lowercase().parse().ok()
     }
 
     /// A whole number, or `None` if it is unset and has no default.
     pub fn optional(&self, prop: Prop) -> Result<Option<i64>> {
-        let (text, syntax) = (self.text(prop), prop.definition().syntax);
-        if text.is_empty() && (self.setting(prop).is_none() || syntax == Syntax::Heap) {
-            return Ok(None);
+        match self.setting(prop) {
+            None => Ok(prop.read(self.default_text(prop))),
+            Some(setting)
+                if setting.text.is_empty() && prop.definition().syntax == Syntax::Heap =>
+            {
+                Ok(None)
+            }
+            Some(setting) => setting.whole.map(Some).ok_or_else(|| setting.malformed()),
         }
-        syntax
-            .whole(text)
-            .map(Some)
-            .ok_or_else(|| self.malformed(prop))
     }
 
     /// A whole number; 0 if it is unset and has no default.
@@ -272,6 +272,11 @@ impl Conf {
             .optional(prop)?
             .filter(|&value| value > 0)
             .map(|value| value as u64))
+    }
+
+    /// The same, and `None` too if it is malformed.
+    pub fn usable(&self, prop: Prop) -> Option<u64> {
+        self.positive(prop).ok().flatten()
     }
 
     /// A whole number that is refused unless it is above zero.
@@ -288,37 +293,42 @@ impl Conf {
     }
 
     pub fn float(&self, prop: Prop) -> Result<f64> {
-        syntax::float(self.text(prop)).ok_or_else(|| self.malformed(prop))
+        match self.setting(prop) {
+            Some(setting) => syntax::float(&setting.text).ok_or_else(|| setting.malformed()),
+            None => Ok(syntax::float(self.default_text(prop)).unwrap_or_default()),
+        }
     }
 
-    /// Each queue's path with its setting of `prop`.
-    pub fn of_queues(&self, prop: Prop) -> impl Iterator<Item = (&str, &Setting)> {
+    /// Each queue or bucket that has a setting of `prop`, with that setting.
+    pub fn of_each(&self, prop: Prop) -> impl Iterator<Item = (&str, &Setting)> {
         self.settings()
-            .filter_map(move |(name, setting)| Some((prop.queue_in(name)?, setting)))
+            .filter_map(move |(name, setting)| Some((prop.subject_in(name)?, setting)))
     }
 
     /// A refusal of the value of `prop`, pointing at where it was set.
     pub fn refusal(&self, prop: Prop, why: &str) -> Error {
-        let error = Error::refused(format!("{}={} {why}", prop.name(), self.text(prop)));
         match self.setting(prop) {
-            Some(setting) => error.at(setting.origin.place.clone()),
-            None => error,
+            Some(setting) => setting.refusal(why),
+            None => Error::refused(format!("{}={} {why}", prop.name(), self.text(prop))),
         }
     }
+}
 
-    fn malformed(&self, prop: Prop) -> Error {
-        let expected = prop.definition().syntax.expectation();
-        let error = self.refusal(
-            prop,
-            &format!("would make the job throw: it takes {expected}"),
-        );
-        let in_mib = prop.name().ends_with("mb") || prop == Prop::TezContainerMemory;
-        match syntax::intended_bytes(self.text(prop)) {
+impl Setting {
+    pub fn refusal(&self, why: &str) -> Error {
+        Error::refused(format!("{}={} {why}", self.name, self.text)).at(self.origin.place.clone())
+    }
+
+    pub fn malformed(&self) -> Error {
+        let expected = self.prop.definition().syntax.expectation();
+        let error = self.refusal(&format!("would make the job throw: it takes {expected}"));
+        let in_mib = self.name.ends_with("mb") || self.prop == Prop::TezContainerMemory;
+        match syntax::intended_bytes(&self.text) {
             Some(bytes) if in_mib && bytes >= 1 << 20 => {
-                error.remedy(format!("write {}={}", prop.name(), bytes >> 20))
+                error.remedy(format!("write {}={}", self.name, bytes >> 20))
             }
             Some(bytes) if !in_mib && bytes > 0 => {
-                error.remedy(format!("write {}={bytes}", prop.name()))
+                error.remedy(format!("write {}={bytes}", self.name))
             }
             _ => error.remedy(format!("give it {expected}")),
         }
@@ -326,90 +336,4 @@ impl Conf {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    impl Conf {
-        pub(crate) fn of(settings: &[(&str, &str)]) -> Self {
-            let mut conf = Self::default();
-            for (name, text) in settings {
-                conf.set(
-                    name,
-                    text,
-                    Origin {
-                        place: Place::new("-D"),
-                        typed: true,
-                    },
-                );
-            }
-            conf
-        }
-    }
-
-    #[test]
-    fn every_default_is_readable() {
-        let conf = Conf::default();
-        for known in TABLE {
-            match known.syntax {
-                Syntax::Raw | Syntax::Text | Syntax::LocalMaster => {}
-                Syntax::Bool => assert!(known.default.parse::<bool>().is_ok(), "{}", known.name),
-                Syntax::Float => assert!(conf.float(known.prop).is_ok(), "{}", known.name),
-                _ => assert!(conf.optional(known.prop).is_ok(), "{}", known.name),
-            }
-        }
-    }
-
-    #[test]
-    fn the_later_of_an_old_and_a_new_name_wins() {
-        let conf = Conf::of(&[
-            (Prop::MaxSize.name(), "1"),
-            ("mapred.max.split.size", " 0x10 "),
-        ]);
-        assert_eq!(conf.whole(Prop::MaxSize), Ok(16));
-    }
-
-    #[test]
-    fn a_suffix_is_refused_with_the_number_to_write() {
-        let conf = Conf::of(&[
-            ("mapred.max.split.size", "128MB"),
-            ("dfs.blocksize", "256m"),
-        ]);
-        let help = format!("write {}=134217728", Prop::MaxSize.name());
-        assert_eq!(
-            conf.whole(Prop::MaxSize).unwrap_err().help(),
-            Some(help.as_str())
-        );
-        assert_eq!(conf.whole(Prop::BlockSize), Ok(256 << 20));
-    }
-
-    #[test]
-    fn each_engine_has_its_own_units() {
-        assert_eq!(Syntax::SparkBytes.whole("256MB"), Some(256 << 20));
-        assert_eq!(Syntax::HadoopBytes.whole("256MB"), None);
-        assert_eq!(Syntax::YarnMemory.whole("4Gi"), Some(4096));
-        assert_eq!(Syntax::YarnMemory.whole("4G"), Some(3814));
-        assert_eq!(Syntax::SparkTime.whole("3s"), Some(3000));
-    }
-
-    #[test]
-    fn secrets_are_never_stored() {
-        let conf = Conf::of(&[
-            ("mapreduce.map.java.opts", "-Dkey=hunter2 -Xmx2g"),
-            ("fs.s3a.secret.key", "hunter2"),
-        ]);
-        assert!(!format!("{conf:?}").contains("hunter2"));
-        assert_eq!(conf.whole(Prop::MapHeap), Ok(2048));
-    }
-
-    #[test]
-    fn a_release_picks_its_defaults() {
-        let old = Conf {
-            release: Release(3, 3),
-            ..Conf::default()
-        };
-        assert!(
-            Conf::default().flag(Prop::ScheduleAsynchronously)
-                && !old.flag(Prop::ScheduleAsynchronously)
-        );
-    }
-}
+mod tests;

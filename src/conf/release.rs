@@ -26,6 +26,8 @@ impl Release {
             Prop::CommitterVersion => (Self(3, 0), "1"),
             // Before 3.0 a container's size was never inferred from its heap.
             Prop::MapMemory | Prop::ReduceMemory => (Self(3, 0), "1024"),
+            Prop::ChildHeap => (Self(3, 0), "-Xmx200m"),
+            Prop::MaxAllocationCores => (Self(2, 8), "32"),
             Prop::ProgressInterval => (Self(2, 8), "3000"),
             Prop::FairDynamicMaxAssign => (Self(2, 8), "false"),
             _ => return None,

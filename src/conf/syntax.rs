@@ -15,6 +15,8 @@ pub(super) enum Syntax {
     Int,
     /// The same in 64 bits.
     Long,
+    /// The same, for a count of bytes.
+    PlainBytes,
     /// Bytes, with at most one letter after them.
     HadoopBytes,
     /// Memory in MiB, or with a unit: `Gi` is binary and `G` decimal.
@@ -64,7 +66,7 @@ impl Syntax {
             Self::Int => Self::Long
                 .whole(text)
                 .filter(|&value| i32::try_from(value).is_ok()),
-            Self::Long => {
+            Self::Long | Self::PlainBytes => {
                 let (sign, digits) = text
                     .strip_prefix('-')
                     .map_or((1, text), |digits| (-1, digits));
@@ -98,7 +100,7 @@ impl Syntax {
     pub fn expectation(self) -> &'static str {
         match self {
             Self::Int => "a whole number up to 2147483647, with no unit",
-            Self::Long => "a whole number with no unit",
+            Self::Long | Self::PlainBytes => "a whole number with no unit",
             Self::HadoopBytes => {
                 "a whole number of bytes, with at most one letter after it, such as 128m"
             }

@@ -1,14 +1,8 @@
 //! The same input at another size: more files like these, or fewer.
 
-use super::Inventory;
+use super::{File, Inventory};
 use crate::units::grouped;
 use crate::{Error, Result};
-
-pub(super) struct Grown {
-    pub inventory: Inventory,
-    /// For each file, the one that it is a copy of.
-    pub originals: Vec<u32>,
-}
 
 /// Files within a factor of two of each other grow together, so that both the bytes and the files grow by the factor.
 fn size_class(size: u64) -> usize {
@@ -17,10 +11,12 @@ fn size_class(size: u64) -> usize {
 
 const SIZE_CLASSES: usize = 65;
 
-/// `factor` times as many files. What is left over in each size class is one shorter file, and copies have no listed
-/// replicas.
-pub(super) fn grown(listed: &Inventory, factor: f64) -> Result<Grown> {
-    let count = (listed.len() as f64 * factor) as u64;
+/// Keeps a sum of tenths from falling just short of a whole file.
+const NUDGE: f64 = 1e-6;
+
+/// `factor` times as many files. What is left over in each size class is one shorter file.
+pub(super) fn grown(files: &[File], factor: f64) -> Result<Vec<File>> {
+    let count = (files.len() as f64 * factor) as u64;
     if count > Inventory::MAX_FILES as u64 {
         return Err(Error::refused(format!(
             "the input would grow to {} files, past the limit",
@@ -29,61 +25,56 @@ pub(super) fn grown(listed: &Inventory, factor: f64) -> Result<Grown> {
         .remedy("use a lower growth"));
     }
     let mut last_of_class = [0; SIZE_CLASSES];
-    for file in 0..listed.len() {
-        last_of_class[size_class(listed.size(file))] = file;
+    for (index, file) in files.iter().enumerate() {
+        last_of_class[size_class(file.size)] = index;
     }
 
-    let mut grown = Grown {
-        inventory: listed.picked([])?,
-        originals: Vec::new(),
-    };
+    let mut grown = Vec::with_capacity(count as usize + SIZE_CLASSES);
     let mut owed_by_class = [0.0; SIZE_CLASSES];
-    for file in 0..listed.len() {
-        let size = listed.size(file);
-        let class = size_class(size);
-        let weight = size.max(1) as f64;
+    for (index, &file) in files.iter().enumerate() {
+        let class = size_class(file.size);
+        let weight = file.size.max(1) as f64;
         let owed = &mut owed_by_class[class];
         *owed += weight * factor;
-        // The nudge keeps a sum of tenths from falling just short of a whole file.
-        let copies = (*owed / weight + 1e-6) as u64;
+        let copies = (*owed / weight + NUDGE) as u64;
         *owed -= copies as f64 * weight;
-        for copy in 0..copies {
-            grown.push(listed, file, size)?;
-            if copy == 0 {
-                listed.blocks(file).try_for_each(|replicas| {
-                    grown.inventory.push_block(replicas.iter().copied())
-                })?;
-            }
-        }
+        grown.extend((0..copies).map(|copy| File {
+            is_copy: file.is_copy || copy > 0,
+            ..file
+        }));
+
         let rest = owed.round() as u64;
-        let is_all_there_is = file + 1 == listed.len() && grown.originals.is_empty();
-        if file == last_of_class[class] && (rest as f64 > weight * 1e-6 || is_all_there_is) {
-            grown.push(listed, file, rest.min(size))?;
+        let is_all_there_is = index + 1 == files.len() && grown.is_empty();
+        if index == last_of_class[class] && (rest as f64 > weight * NUDGE || is_all_there_is) {
+            grown.push(File {
+                size: rest.min(file.size),
+                is_copy: true,
+                ..file
+            });
         }
     }
     Ok(grown)
 }
 
-impl Grown {
-    fn push(&mut self, listed: &Inventory, original: usize, size: u64) -> Result<()> {
-        self.originals.push(original as u32);
-        self.inventory
-            .push(listed.path(original), size, listed.layout(original))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dataset::Layout;
 
     fn sizes(listed: &[u64], factor: f64) -> Vec<u64> {
-        let mut inventory = Inventory::default();
-        listed
+        let file = |&size| File {
+            size,
+            entry: 0,
+            kind: 0,
+            first_block: 0,
+            root: 0,
+            is_copy: false,
+        };
+        let files: Vec<_> = listed.iter().map(file).collect();
+        grown(&files, factor)
+            .unwrap()
             .iter()
-            .for_each(|&size| inventory.push("/f", size, Layout::default()).unwrap());
-        let grown = grown(&inventory, factor).unwrap().inventory;
-        (0..grown.len()).map(|file| grown.size(file)).collect()
+            .map(|file| file.size)
+            .collect()
     }
 
     #[test]

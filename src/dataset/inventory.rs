@@ -19,6 +19,7 @@ pub(crate) struct Inventory {
     paths: String,
     path_ends: Vec<usize>,
     sizes: Vec<u64>,
+    /// For each file, the index of its layout in `layouts`.
     layout_of: Vec<u32>,
     layouts: indexmap::IndexSet<Layout, rustc_hash::FxBuildHasher>,
     /// For each file, where its listed blocks end in `replicas`.
@@ -31,9 +32,15 @@ pub(crate) struct Inventory {
     pub storage: Option<Storage>,
 }
 
+fn past_the_limit(limit: &str) -> Error {
+    Error::input(format!("the input is past the limit of {limit}"))
+        .remedy("give only the part that one job reads")
+}
+
 impl Inventory {
     pub const MAX_FILES: usize = 50_000_000;
     pub const MAX_BLOCKS: usize = 100_000_000;
+    const MAX_REPLICAS: usize = 10 * Self::MAX_BLOCKS;
     /// An exbibyte, which leaves room to add sizes without overflow.
     pub const MAX_BYTES: u64 = 1 << 60;
 
@@ -51,19 +58,16 @@ impl Inventory {
     pub fn push(&mut self, path: &str, size: u64, layout: Layout) -> Result<()> {
         self.total = self.total.saturating_add(size);
         if self.len() == Self::MAX_FILES || self.total > Self::MAX_BYTES {
-            let (files, bytes) = (grouped(Self::MAX_FILES as u64), Bytes(Self::MAX_BYTES));
-            return Err(Error::input(format!(
-                "the input is past the limit of {files} files or {bytes}"
-            ))
-            .remedy("give only the part that one job reads"));
+            let files = grouped(Self::MAX_FILES as u64);
+            let bytes = Bytes(Self::MAX_BYTES);
+            return Err(past_the_limit(&format!("{files} files or {bytes}")));
         }
-        let last = self
-            .layout_of
-            .last()
-            .copied()
-            .filter(|&last| self.layouts[last as usize] == layout);
-        self.layout_of
-            .push(last.unwrap_or_else(|| self.layouts.insert_full(layout).0 as u32));
+        // Neighbours mostly share a layout, which saves a lookup.
+        let layout_index = match self.layout_of.last() {
+            Some(&last) if self.layouts[last as usize] == layout => last,
+            _ => self.layouts.insert_full(layout).0 as u32,
+        };
+        self.layout_of.push(layout_index);
         self.paths.push_str(path);
         self.path_ends.push(self.paths.len());
         self.sizes.push(size);
@@ -75,13 +79,10 @@ impl Inventory {
     /// last, and one that lists several needs its `block_size`. No replicas means that they are unknown.
     pub fn push_block(&mut self, replicas: impl IntoIterator<Item = NodeId>) -> Result<()> {
         if self.replicas.len() == Self::MAX_BLOCKS
-            || self.replicas.items().len() > 10 * Self::MAX_BLOCKS
+            || self.replicas.items().len() > Self::MAX_REPLICAS
         {
-            return Err(Error::input(format!(
-                "the input is past the limit of {} blocks",
-                grouped(Self::MAX_BLOCKS as u64)
-            ))
-            .remedy("give only the part that one job reads"));
+            let blocks = grouped(Self::MAX_BLOCKS as u64);
+            return Err(past_the_limit(&format!("{blocks} blocks")));
         }
         self.replicas.push_row(replicas);
         *self
@@ -95,10 +96,6 @@ impl Inventory {
         self.sizes.len()
     }
 
-    pub fn total_bytes(&self) -> u64 {
-        self.total
-    }
-
     #[inline]
     pub fn path(&self, file: usize) -> &str {
         &self.paths[self.path_span(file)]
@@ -106,8 +103,12 @@ impl Inventory {
 
     #[inline]
     fn path_span(&self, file: usize) -> std::ops::Range<usize> {
-        file.checked_sub(1)
-            .map_or(0, |before| self.path_ends[before])..self.path_ends[file]
+        let start = if file == 0 {
+            0
+        } else {
+            self.path_ends[file - 1]
+        };
+        start..self.path_ends[file]
     }
 
     pub fn size(&self, file: usize) -> u64 {
@@ -120,9 +121,11 @@ impl Inventory {
 
     /// The replicas of each block that is listed for `file`.
     pub fn blocks(&self, file: usize) -> impl ExactSizeIterator<Item = &[NodeId]> {
-        let first = file
-            .checked_sub(1)
-            .map_or(0, |before| self.block_ends[before]);
+        let first = if file == 0 {
+            0
+        } else {
+            self.block_ends[file - 1]
+        };
         (first..self.block_ends[file]).map(|block| self.replicas.row(block as usize))
     }
 
@@ -134,45 +137,5 @@ impl Inventory {
     /// Whether any block's hosts are listed.
     pub fn is_located(&self) -> bool {
         !self.replicas.items().is_empty()
-    }
-
-    /// Only these files, in this order. Paths are most of the memory, so they move in place unless the order changes.
-    pub fn into_picked(mut self, files: &[u32]) -> Result<Self> {
-        let indices = files.iter().map(|&file| file as usize);
-        if !files.is_sorted() {
-            return self.picked(indices);
-        }
-        let (mut paths, mut ends) = (
-            std::mem::take(&mut self.paths).into_bytes(),
-            Vec::with_capacity(files.len()),
-        );
-        for file in indices.clone() {
-            let (span, start) = (self.path_span(file), ends.last().copied().unwrap_or(0));
-            ends.push(start + span.len());
-            paths.copy_within(span, start);
-        }
-        paths.truncate(ends.last().copied().unwrap_or(0));
-        self.path_ends.fill(0);
-        let paths = String::from_utf8(paths).expect("whole paths were moved");
-        Ok(Self {
-            paths,
-            path_ends: ends,
-            ..self.picked(indices)?
-        })
-    }
-
-    /// A new inventory of these files, in this order.
-    pub fn picked(&self, files: impl IntoIterator<Item = usize>) -> Result<Self> {
-        let mut picked = Self {
-            topology: self.topology.clone(),
-            storage: self.storage,
-            ..Self::default()
-        };
-        for file in files {
-            picked.push(self.path(file), self.size(file), self.layout(file))?;
-            self.blocks(file)
-                .try_for_each(|replicas| picked.push_block(replicas.iter().copied()))?;
-        }
-        Ok(picked)
     }
 }

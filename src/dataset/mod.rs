@@ -1,168 +1,107 @@
 //! Files, their blocks and their replicas, generated or given.
+//!
+//! An [`Inventory`] is all that was listed. A [`FileSource`] adds the job's input paths, and from that a format's
+//! [`FileRules`] make the [`Dataset`]: the files that the job reads, with every default filled in.
 
+mod block_size;
+mod encoding;
 mod growth;
+mod input_paths;
 mod inventory;
+mod kind;
 mod pattern;
 mod placement;
 mod population;
+mod rules;
 mod selection;
+mod source;
 mod traits;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use block_size::StorageDefaults;
+pub(crate) use encoding::{Codec, Encoding, KnownCodecs, main_encoding};
+pub(crate) use input_paths::parent_of;
 pub(crate) use inventory::{Inventory, Layout};
+pub(crate) use kind::{Kind, ReadCost};
 pub(crate) use pattern::{Patterns, Unmatched, unmatched};
 pub(crate) use placement::Placement;
 pub(crate) use population::{Group, Sizes, generate};
-pub(crate) use selection::{parent_of, select};
-pub(crate) use traits::{Codec, Traits, Writer};
+pub(crate) use rules::{FileRules, Partitioning, Splittable, Subdirectories};
+pub(crate) use selection::Selection;
+pub(crate) use source::FileSource;
+pub(crate) use traits::{Traits, Writer};
 
-use crate::cluster::Storage;
-use crate::conf::{Conf, Prop};
+use crate::cluster::{NodeId, Storage};
 use crate::units::{Bytes, grouped};
 use crate::{Error, Result};
 
 /// A file's position in the job's input.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct FileId(pub(crate) u32);
 
-impl FileId {
-    fn index(self) -> usize {
-        self.0 as usize
+/// One file of a dataset. Its path and replicas stay in the inventory, which every variation shares.
+#[derive(Clone, Copy, Debug)]
+struct File {
+    size: u64,
+    /// Its position in the inventory.
+    entry: u32,
+    kind: u32,
+    /// Where its blocks start among all blocks.
+    first_block: u32,
+    /// The length of its input path.
+    root: u16,
+    /// Whether growth added it, so that the listed replicas are not its own.
+    is_copy: bool,
+}
+
+impl File {
+    fn listed(found: input_paths::Found, kind: usize, size: u64) -> Self {
+        let root = u16::try_from(found.root).unwrap_or(0);
+        Self {
+            size,
+            entry: found.file,
+            kind: kind as u32,
+            first_block: 0,
+            root,
+            is_copy: false,
+        }
     }
 }
 
-/// All that a file has in common with others like it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Kind {
-    pub block_size: u64,
-    /// The length of each stretch that has its own replicas: a block, or on some storage the whole file.
-    pub extent: u64,
-    pub replication: u16,
-    pub codec: Option<Codec>,
-    pub traits: Traits,
-    /// Uncompressed bytes for each stored one.
-    pub compression: f64,
-}
-
-impl Kind {
-    pub fn is_splittable(&self) -> bool {
-        self.traits
-            .splittable
-            .unwrap_or(self.codec.is_none_or(Codec::is_splittable))
-    }
-}
-
-/// What a task reads and processes for one chunk.
-pub(crate) struct ReadCost {
-    /// The part of the file that is really read.
-    pub stored: Range<u64>,
-    /// The bytes that those come to, which is what a job's `rate` counts.
-    pub decoded: f64,
-}
-
-/// A job's input, with every default filled in.
+/// The files that a job reads, in the order in which it lists them.
 #[derive(Debug)]
 pub(crate) struct Dataset {
     inventory: Arc<Inventory>,
+    files: Vec<File>,
     kinds: Vec<Kind>,
-    kind_of: Vec<u32>,
-    /// Where each file's blocks start among all blocks, and then their count.
-    first_block: Vec<u32>,
-    uncompressed: f64,
+    block_count: usize,
+    total: Bytes,
+    decoded: f64,
     /// Counted on first use, which a plain question about splits never makes.
     directories: OnceLock<usize>,
     pub storage: Storage,
+    pub selection: Selection,
 }
 
 impl Dataset {
-    /// `groups` are those that generated `listed`, if any did. Of the `traits` that match a file, later ones win.
-    pub fn new(
-        listed: &Arc<Inventory>,
-        groups: &[Group],
-        traits: &[Traits],
-        growth: f64,
-        conf: &Conf,
+    fn new(
+        inventory: Arc<Inventory>,
+        mut files: Vec<File>,
+        kinds: Vec<Kind>,
         storage: Storage,
+        selection: Selection,
     ) -> Result<Self> {
-        let (inventory, originals) = if growth == 1.0 {
-            (listed.clone(), Vec::new())
-        } else {
-            let grown = growth::grown(listed, growth)?;
-            (Arc::new(grown.inventory), grown.originals)
-        };
-        let default_block = conf.required(storage.block_size())?;
-        let default_replication = conf.required(Prop::Replication)?.min(512) as u16;
-        let knows_lzo = conf.text(Prop::Codecs).contains("Lzop");
-        let matchers = Patterns::new(
-            traits
-                .iter()
-                .map(|traits| traits.pattern.as_deref().unwrap_or("**")),
-        )?;
-        let mut group_ends = Vec::new();
-        for group in groups {
-            group_ends.push(group_ends.last().unwrap_or(&0) + group.count);
-        }
-
-        let mut keys = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::default();
-        let (mut kinds, mut kind_of) = (Vec::<Kind>::new(), Vec::with_capacity(inventory.len()));
-        let (mut blocks, mut first_block) = (0u64, Vec::with_capacity(inventory.len() + 1));
-        let mut uncompressed = 0.0;
-        for file in 0..inventory.len() {
-            let (path, size, mut layout) = (
-                inventory.path(file),
-                inventory.size(file),
-                inventory.layout(file),
-            );
-            if layout.block_size.is_none()
-                && inventory.blocks(file).len() == 1
-                && size > default_block
-            {
-                layout.block_size = Some(size.next_power_of_two());
-            }
-            let matched = matchers
-                .matches(path)
-                .into_iter()
-                .fold(0u64, |bits, index| bits | 1 << index);
-            let original = originals
-                .get(file)
-                .map_or(file, |&original| original as usize);
-            let group = group_ends.partition_point(|&end| end <= original);
-            let codec = Codec::of(path, knows_lzo);
-            let key = (layout, codec, group, matched);
-            let same_as_last = kind_of
-                .last()
-                .map(|&kind| kind as usize)
-                .filter(|&kind| keys[kind] == key);
-            let kind = same_as_last.unwrap_or_else(|| keys.insert_full(key).0);
-            if kind == kinds.len() {
-                let own = groups.get(group).map(Group::traits).unwrap_or_default();
-                let matching = traits
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, _)| matched >> index & 1 == 1);
-                let traits = matching.fold(own, |earlier, (_, later)| later.over(earlier));
-                let block_size = layout.block_size.unwrap_or(default_block).max(1);
-                kinds.push(Kind {
-                    block_size,
-                    extent: if storage.locates_each_block() || inventory.is_located() {
-                        block_size
-                    } else {
-                        u64::MAX
-                    },
-                    replication: layout.replication.unwrap_or(default_replication).max(1),
-                    codec,
-                    compression: traits
-                        .compression
-                        .unwrap_or(codec.map_or(1.0, Codec::typical_ratio)),
-                    traits,
-                });
-            }
-            uncompressed += size as f64 * kinds[kind].compression;
-            kind_of.push(kind as u32);
-            first_block.push(blocks as u32);
-            blocks += size.div_ceil(kinds[kind].extent);
+        let mut blocks = 0u64;
+        let mut total = 0u64;
+        let mut decoded = 0.0;
+        for file in &mut files {
+            let kind = &kinds[file.kind as usize];
+            file.first_block = blocks as u32;
+            blocks = blocks.saturating_add(file.size.div_ceil(kind.extent));
+            total = total.saturating_add(file.size);
+            decoded += file.size as f64 * kind.compression;
         }
         if blocks > Inventory::MAX_BLOCKS as u64 {
             let limit = grouped(Inventory::MAX_BLOCKS as u64);
@@ -172,24 +111,49 @@ impl Dataset {
             ))
             .remedy("use less input or a larger block size"));
         }
-        first_block.push(blocks as u32);
+        if total > Inventory::MAX_BYTES {
+            return Err(Error::refused(format!(
+                "the input is past the limit of {}",
+                Bytes(Inventory::MAX_BYTES)
+            ))
+            .remedy("use less input"));
+        }
         Ok(Self {
             inventory,
+            files,
             kinds,
-            kind_of,
-            first_block,
-            uncompressed,
+            block_count: blocks as usize,
+            total: Bytes(total),
+            decoded,
             directories: OnceLock::new(),
             storage,
+            selection,
         })
     }
 
-    pub fn inventory(&self) -> &Arc<Inventory> {
-        &self.inventory
+    /// `factor` times as many files and bytes.
+    pub fn grown(&self, factor: f64) -> Result<Self> {
+        let files = growth::grown(&self.files, factor)?;
+        let grown = Self::new(
+            self.inventory.clone(),
+            files,
+            self.kinds.clone(),
+            self.storage,
+            self.selection.clone(),
+        )?;
+        Ok(Self {
+            directories: self.directory_count().into(),
+            ..grown
+        })
+    }
+
+    #[inline]
+    fn file(&self, file: FileId) -> &File {
+        &self.files[file.0 as usize]
     }
 
     pub fn len(&self) -> usize {
-        self.kind_of.len()
+        self.files.len()
     }
 
     pub fn files(&self) -> impl ExactSizeIterator<Item = FileId> + Clone + use<> {
@@ -197,48 +161,123 @@ impl Dataset {
     }
 
     pub fn path(&self, file: FileId) -> &str {
-        self.inventory.path(file.index())
+        self.inventory.path(self.file(file).entry as usize)
     }
 
+    /// The input path that a file was found through.
+    pub fn input_path(&self, file: FileId) -> &str {
+        &self.path(file)[..self.file(file).root.into()]
+    }
+
+    #[inline]
     pub fn size(&self, file: FileId) -> u64 {
-        self.inventory.size(file.index())
+        self.file(file).size
     }
 
     #[inline]
     pub fn kind(&self, file: FileId) -> &Kind {
-        &self.kinds[if self.kinds.len() == 1 {
-            0
-        } else {
-            self.kind_of[file.index()] as usize
-        }]
+        &self.kinds[self.file(file).kind as usize]
     }
 
     pub fn kinds(&self) -> &[Kind] {
         &self.kinds
     }
 
+    /// The stored bytes.
     pub fn total(&self) -> Bytes {
-        Bytes(self.inventory.total_bytes())
+        self.total
     }
 
     /// The bytes that tasks process.
-    pub fn uncompressed(&self) -> f64 {
-        self.uncompressed
+    pub fn decoded(&self) -> f64 {
+        self.decoded
     }
 
-    /// The smallest and the largest block size.
-    pub fn block_sizes(&self) -> (u64, u64) {
-        let sizes = || self.kinds.iter().map(|kind| kind.block_size);
-        (sizes().min().unwrap_or(1), sizes().max().unwrap_or(1))
+    /// Decoded bytes for each stored one, over all the files.
+    pub fn compression(&self) -> f64 {
+        if self.total.0 == 0 {
+            1.0
+        } else {
+            self.decoded / self.total.0 as f64
+        }
+    }
+
+    /// What a task reads and processes for `bytes` of `file`. This is the only place that works it out.
+    #[inline]
+    pub fn cost_of(&self, file: FileId, bytes: Range<u64>) -> ReadCost {
+        self.kind(file).cost_of(bytes, self.size(file))
+    }
+
+    /// The kind that holds the most bytes.
+    pub fn main_kind(&self) -> &Kind {
+        let mut bytes = vec![0; self.kinds.len()];
+        for file in &self.files {
+            bytes[file.kind as usize] += file.size;
+        }
+        let most = (0..bytes.len()).rev().max_by_key(|&kind| bytes[kind]);
+        &self.kinds[most.unwrap_or(0)]
+    }
+
+    pub fn smallest_block(&self) -> u64 {
+        self.kinds
+            .iter()
+            .map(|kind| kind.block_size)
+            .min()
+            .unwrap_or(1)
+    }
+
+    pub fn largest_block(&self) -> u64 {
+        self.kinds
+            .iter()
+            .map(|kind| kind.block_size)
+            .max()
+            .unwrap_or(1)
+    }
+
+    pub fn largest_row_group(&self) -> Option<Bytes> {
+        self.kinds
+            .iter()
+            .filter_map(|kind| kind.traits.row_group)
+            .max()
+            .filter(|group| group.0 > 0)
     }
 
     pub fn block_count(&self) -> usize {
-        self.first_block[self.len()] as usize
+        self.block_count
     }
 
     /// The numbers of a file's blocks among all blocks.
     pub fn blocks(&self, file: FileId) -> Range<usize> {
-        self.first_block[file.index()] as usize..self.first_block[file.index() + 1] as usize
+        let next = self.files.get(file.0 as usize + 1);
+        self.file(file).first_block as usize
+            ..next.map_or(self.block_count, |next| next.first_block as usize)
+    }
+
+    /// The replicas that the listing gives for each of a file's blocks, if it gives any.
+    pub fn listed_replicas(&self, file: FileId) -> impl Iterator<Item = &[NodeId]> {
+        let file = self.file(file);
+        self.inventory
+            .blocks(file.entry as usize)
+            .take(if file.is_copy { 0 } else { usize::MAX })
+    }
+
+    /// How many blocks have their replicas listed.
+    pub fn located_blocks(&self) -> usize {
+        self.files()
+            .flat_map(|file| self.listed_replicas(file))
+            .filter(|replicas| !replicas.is_empty())
+            .count()
+    }
+
+    /// Whether these are all the listed files in their order, and every block of theirs is located.
+    fn is_whole_and_located(&self) -> bool {
+        let listed = self.inventory.replicas();
+        let is_in_place =
+            |(index, file): (usize, &File)| file.entry as usize == index && !file.is_copy;
+        listed.len() == self.block_count
+            && self.len() == self.inventory.len()
+            && self.files.iter().enumerate().all(is_in_place)
+            && listed.rows().all(|replicas| !replicas.is_empty())
     }
 
     /// Each block that `bytes` of `file` touch, with how many of them it holds.
@@ -255,52 +294,27 @@ impl Dataset {
         } else {
             bytes.start / extent
         };
-        let (mut at, mut block_end) = (bytes.start, skipped * extent);
-        (self.blocks(file).start + skipped as usize..).map_while(move |block| {
+        let mut at = bytes.start;
+        let mut block_end = skipped * extent;
+        (self.file(file).first_block as usize + skipped as usize..).map_while(move |block| {
             block_end = block_end.saturating_add(extent);
             let from = std::mem::replace(&mut at, block_end);
             (from < bytes.end).then(|| (block, block_end.min(bytes.end) - from))
         })
     }
 
-    /// What a task really reads for `bytes` of `file`: with row groups, those whose middle lies there.
-    #[inline]
-    pub fn read_for(&self, file: FileId, bytes: Range<u64>) -> Range<u64> {
-        let Some(Bytes(group @ 1..)) = self.kind(file).traits.row_group else {
-            return bytes;
-        };
-        let size = self.size(file);
-        let next_group = |offset: u64| {
-            let start = offset / group * group;
-            let end = (start + group).min(size);
-            if offset <= start.midpoint(end) && offset < size {
-                start
-            } else {
-                end
-            }
-        };
-        next_group(bytes.start)..next_group(bytes.end)
-    }
-
-    /// What a task reads and processes for `bytes` of `file`.
-    #[inline]
-    pub fn cost_of(&self, file: FileId, bytes: Range<u64>) -> ReadCost {
-        let stored = self.read_for(file, bytes);
-        ReadCost {
-            decoded: (stored.end - stored.start) as f64 * self.kind(file).compression,
-            stored,
-        }
-    }
-
     /// How many directories hold the files.
     pub fn directory_count(&self) -> usize {
         *self.directories.get_or_init(|| {
+            let mut directories = rustc_hash::FxHashSet::default();
             let mut last = None;
-            let parents = self.files().map(|file| parent_of(self.path(file)));
-            parents
-                .filter(|&parent| last.replace(parent) != Some(parent))
-                .collect::<rustc_hash::FxHashSet<_>>()
-                .len()
+            for directory in self.files().map(|file| parent_of(self.path(file))) {
+                if last != Some(directory) {
+                    last = Some(directory);
+                    directories.insert(directory);
+                }
+            }
+            directories.len()
         })
     }
 }

@@ -31,7 +31,6 @@ impl<'a> Placement<'a> {
         holds_listed: bool,
         seed: Seed,
     ) -> Self {
-        let inventory = dataset.inventory();
         if dataset.storage != Storage::Hdfs {
             let mut replicas = Ragged::default();
             (0..dataset.block_count()).for_each(|_| replicas.push_row([NodeId(0)]));
@@ -41,11 +40,11 @@ impl<'a> Placement<'a> {
                 replicas: Cow::Owned(replicas),
             };
         }
-        if Self::is_fixed(dataset, holds_listed) {
+        if holds_listed && dataset.is_whole_and_located() {
             return Self {
                 dataset,
                 topology,
-                replicas: Cow::Borrowed(inventory.replicas()),
+                replicas: Cow::Borrowed(dataset.inventory.replicas()),
             };
         }
         let mut hdfs = Hdfs {
@@ -61,7 +60,7 @@ impl<'a> Placement<'a> {
                 Writer::Inside => Some(hdfs.any_node()),
                 Writer::OneNode => Some(loader),
             };
-            let mut listed = holds_listed.then(|| inventory.blocks(file.index()));
+            let mut listed = holds_listed.then(|| dataset.listed_replicas(file));
             for _ in dataset.blocks(file) {
                 match listed.as_mut().and_then(Iterator::next) {
                     Some(replicas @ [_, ..]) => hdfs.replicas.push_row(replicas.iter().copied()),
@@ -74,15 +73,6 @@ impl<'a> Placement<'a> {
             topology,
             replicas: Cow::Owned(hdfs.replicas),
         }
-    }
-
-    /// Whether every run has the same placement, since nothing is left to draw.
-    pub fn is_fixed(dataset: &Dataset, holds_listed: bool) -> bool {
-        let listed = dataset.inventory().replicas();
-        dataset.storage != Storage::Hdfs
-            || holds_listed
-                && listed.len() == dataset.block_count()
-                && listed.rows().all(|row| !row.is_empty())
     }
 
     #[inline]

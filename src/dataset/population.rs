@@ -10,6 +10,10 @@ use crate::random::{Seed, Stream};
 use crate::units::{Bytes, grouped};
 use crate::{Error, Result};
 
+const DEFAULT_DIRECTORY: &str = "/input";
+/// The least number of digits in a file's name, as in Hadoop's `part-00000`.
+const MIN_DIGITS: usize = 5;
+
 /// Files of one directory whose sizes follow one distribution.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -84,12 +88,13 @@ mod size_or_table {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Sizes, D::Error> {
-        deserializer.deserialize_any(Either)
+        deserializer.deserialize_any(SizesVisitor)
     }
 
-    struct Either;
+    /// Hands a table straight to its own deserializer, so that an error inside it keeps its line and its wording.
+    struct SizesVisitor;
 
-    impl<'de> Visitor<'de> for Either {
+    impl<'de> Visitor<'de> for SizesVisitor {
         type Value = Sizes;
 
         fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -112,9 +117,11 @@ mod size_or_table {
     }
 }
 
+/// Draws the size of one file after another.
 type Sampler<'a> = Box<dyn FnMut(&mut Stream) -> u64 + 'a>;
 
 impl Sizes {
+    /// The sampler of this distribution, or `None` if its parameters are impossible.
     fn sampler(&self) -> Option<Sampler<'_>> {
         let capped = |size: f64, max: Option<Bytes>| {
             (size.round() as u64).clamp(1, max.map_or(u64::MAX, |max| max.0.max(1)))
@@ -136,25 +143,28 @@ impl Sizes {
                 let sizes = Pareto::new(min.0 as f64, shape).ok()?;
                 Box::new(move |rng| capped(sizes.sample(rng), max))
             }
-            Self::Histogram(ref bins) => {
-                let starts = [Bytes(0)].into_iter().chain(bins.iter().map(|bin| bin.max));
-                let ranges: Vec<_> = bins
-                    .iter()
-                    .zip(starts)
-                    .map(|(bin, after)| bin.min.unwrap_or(after).0..=bin.max.0)
-                    .collect();
-                let picks = WeightedIndex::new(bins.iter().map(|bin| bin.weight)).ok()?;
-                if ranges.iter().any(|range| range.is_empty()) {
-                    return None;
-                }
-                Box::new(move |rng| {
-                    let bin = picks.sample(rng);
-                    rng.random_range(ranges[bin].clone())
-                })
-            }
+            Self::Histogram(ref bins) => histogram_sampler(bins)?,
             _ => return None,
         })
     }
+}
+
+fn histogram_sampler(bins: &[Bin]) -> Option<Sampler<'static>> {
+    let mut ranges = Vec::new();
+    let mut previous_max = Bytes(0);
+    for bin in bins {
+        let min = bin.min.unwrap_or(previous_max);
+        if min > bin.max {
+            return None;
+        }
+        ranges.push(min.0..=bin.max.0);
+        previous_max = bin.max;
+    }
+    let weights = WeightedIndex::new(bins.iter().map(|bin| bin.weight)).ok()?;
+    Some(Box::new(move |rng| {
+        let bin = weights.sample(rng);
+        rng.random_range(ranges[bin].clone())
+    }))
 }
 
 impl Group {
@@ -174,10 +184,25 @@ impl Group {
         }
     }
 
-    /// A suffix makes generated files unsplittable, but only `compression` makes them hold more than their size.
+    pub(super) fn directory(&self) -> &str {
+        self.path
+            .as_deref()
+            .unwrap_or("/input")
+            .trim_end_matches('/')
+    }
+
+    pub(super) fn is_partitioned(&self) -> bool {
+        self.partitions.is_some() && self.count > 0
+    }
+
+    /// Whether the sizes are random.
+    pub(super) fn is_drawn(&self) -> bool {
+        !matches!(self.size, Sizes::Fixed(_) | Sizes::List(_))
+    }
+
     pub(super) fn traits(&self) -> Traits {
         Traits {
-            compression: self.compression.or(Some(1.0)),
+            compression: self.compression,
             line_length: self.line_length,
             writer: self.writer,
             ..Traits::default()
@@ -191,6 +216,50 @@ impl Group {
                 .remedy("keep min at or below max, bins in rising order, and median, shape and weights above zero")
         })
     }
+
+    /// Adds this group's files to `inventory`, numbered from `first_number`.
+    fn draw_into(
+        &self,
+        inventory: &mut Inventory,
+        first_number: usize,
+        mut rng: Stream,
+    ) -> Result<()> {
+        let mut draw_size = self.check()?;
+        let layout = Layout {
+            block_size: self.block_size.map(|size| size.0),
+            replication: self.replication,
+        };
+        let root = self
+            .path
+            .as_deref()
+            .unwrap_or(DEFAULT_DIRECTORY)
+            .trim_end_matches('/');
+        let suffix = self.suffix.as_deref().unwrap_or("");
+        let digits = (first_number + self.count)
+            .to_string()
+            .len()
+            .max(MIN_DIGITS);
+        let partitions = self.partitions.unwrap_or(1).clamp(1, self.count.max(1));
+        let partition_digits = partitions.to_string().len();
+        for partition in 0..partitions {
+            let directory = if self.partitions.is_some() {
+                format!("{root}/p={partition:0partition_digits$}")
+            } else {
+                root.to_owned()
+            };
+            let start = first_number + self.count * partition / partitions;
+            let end = first_number + self.count * (partition + 1) / partitions;
+            let mut path = format!("{directory}/part-{start:0digits$}{suffix}").into_bytes();
+            let number_end = path.len() - suffix.len();
+            inventory.reserve(end - start, path.len());
+            for _ in start..end {
+                let text = str::from_utf8(&path).expect("only digits change");
+                inventory.push(text, draw_size(&mut rng), layout)?;
+                count_up(&mut path[..number_end]);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// Draws every group's files. Each group has its own stream, so adding one leaves the others as they are.
@@ -199,7 +268,8 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
         .iter()
         .fold(0usize, |count, group| count.saturating_add(group.count));
     if count > Inventory::MAX_FILES {
-        let (count, limit) = (grouped(count as u64), grouped(Inventory::MAX_FILES as u64));
+        let count = grouped(count as u64);
+        let limit = grouped(Inventory::MAX_FILES as u64);
         return Err(Error::refused(format!(
             "the scenario has {count} files, past the limit of {limit}"
         ))
@@ -207,51 +277,14 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
     }
     let mut inventory = Inventory::default();
     for (index, group) in groups.iter().enumerate() {
-        let (mut draw, mut rng) = (
-            group.check()?,
-            seed.named("files").nth(index as u64).stream(),
-        );
-        let layout = Layout {
-            block_size: group.block_size.map(|size| size.0),
-            replication: group.replication,
-        };
-        let directory = group
-            .path
-            .as_deref()
-            .unwrap_or("/input")
-            .trim_end_matches('/');
         // Numbering goes on from earlier groups in the same directory, so that no path repeats.
-        let first: usize = groups[..index]
+        let first_number = groups[..index]
             .iter()
             .filter(|other| other.path == group.path)
             .map(|other| other.count)
             .sum();
-        let digits = (first + group.count).to_string().len().max(5);
-        let (partitions, mut file) = (
-            group.partitions.unwrap_or(1).clamp(1, group.count.max(1)),
-            0,
-        );
-        for partition in 0..partitions {
-            let width = partitions.to_string().len();
-            let within = group
-                .partitions
-                .map_or(String::new(), |_| format!("/p={partition:0width$}"));
-            let mut path =
-                format!("{directory}{within}/part-{:0digits$}", first + file).into_bytes();
-            let number_ends = path.len();
-            path.extend(group.suffix.iter().flat_map(|suffix| suffix.bytes()));
-            let end = group.count * (partition + 1) / partitions;
-            inventory.reserve(end - file, path.len());
-            while file < end {
-                inventory.push(
-                    str::from_utf8(&path).expect("only digits change"),
-                    draw(&mut rng),
-                    layout,
-                )?;
-                count_up(&mut path[..number_ends]);
-                file += 1;
-            }
-        }
+        let rng = seed.named("files").nth(index as u64).stream();
+        group.draw_into(&mut inventory, first_number, rng)?;
     }
     Ok(inventory)
 }
@@ -259,10 +292,11 @@ pub(crate) fn generate(groups: &[Group], seed: Seed) -> Result<Inventory> {
 /// Adds one to the number that `text` ends in. Formatting it afresh would be most of the cost of generating a file.
 fn count_up(text: &mut [u8]) {
     for digit in text.iter_mut().rev() {
-        *digit = if *digit == b'9' { b'0' } else { *digit + 1 };
-        if *digit != b'0' {
+        if *digit != b'9' {
+            *digit += 1;
             return;
         }
+        *digit = b'0';
     }
 }
 
@@ -315,11 +349,12 @@ mod tests {
                 max: Bytes(1 << 30),
             },
         );
-        let (alone, both) = (
-            generate(std::slice::from_ref(&group), Seed(3)),
-            generate(&[group.clone(), group], Seed(3)),
-        );
-        assert_eq!(both.as_ref().unwrap().picked(0..50), alone);
-        assert_eq!(both.unwrap().path(50), "/input/part-00050");
+        let alone = generate(std::slice::from_ref(&group), Seed(3)).unwrap();
+        let both = generate(&[group.clone(), group], Seed(3)).unwrap();
+        for file in 0..alone.len() {
+            assert_eq!(both.path(file), alone.path(file));
+            assert_eq!(both.size(file), alone.size(file));
+        }
+        assert_eq!(both.path(50), "/input/part-00050");
     }
 }

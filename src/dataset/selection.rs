@@ -1,258 +1,224 @@
-//! Which files of a listing a job reads: those below its input paths, less the hidden ones.
+//! Which files of a listing a job reads, by its format's rules for hidden names and subdirectories.
 
 use rustc_hash::FxHashMap;
 
-use super::pattern::without_authority;
-use super::{Inventory, Patterns};
+use super::input_paths::{Found, parent_of};
+use super::{FileRules, Inventory, Partitioning, Splittable, Subdirectories};
 use crate::{Error, Result};
 
-pub(crate) fn parent_of(path: &str) -> &str {
-    &path[..memchr::memrchr(b'/', path.as_bytes()).unwrap_or(0)]
-}
+/// The ending of the index that makes an LZO file splittable.
+pub(super) const INDEX_SUFFIX: &str = ".index";
 
-/// The files that a job reads, and how many of the listing's it does not.
+/// What became of the listed files that a job does not simply read.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Selection {
-    pub inventory: Inventory,
+    /// False if the input paths are only inferred from the listing.
+    pub paths_are_given: bool,
     pub outside: usize,
     pub hidden: usize,
+    /// Left out by the format for their suffix.
+    pub other_suffix: usize,
+    /// Left out for where they lie, with the path of the first.
+    pub skipped: usize,
+    pub first_skipped: Option<String>,
+    /// How many more times files are read because input paths overlap.
+    pub repeats: usize,
+    /// Whether some files lie deeper than the input paths' own.
+    pub descends: bool,
+    /// Whether the job is taken to turn recursion on, since nothing else explains its input.
+    pub implies_recursion: bool,
 }
 
-/// Picks the files below `inputs`, path by path in the order given. With none, the input is the deepest directory
-/// that holds the whole listing.
-pub(crate) fn select(listed: Inventory, inputs: &[String], for_spark: bool) -> Result<Selection> {
-    let hides = |name: &str| match name.as_bytes().first() {
-        Some(b'.') => true,
-        Some(b'_') => !(for_spark && name.contains('=')),
-        _ => for_spark && name.ends_with("._COPYING_"),
+/// Where a file lies, as its format sees it.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    /// In an input directory.
+    Top,
+    /// In a partition's directory.
+    Partition,
+    /// In a plain subdirectory of a partition.
+    BelowPartition,
+    /// In a plain subdirectory of an input directory.
+    Subdirectory,
+}
+
+/// Picks from `found`, which are the files at or below the input paths. `paths_are_given` is false if those are only
+/// inferred from the listing.
+pub(super) fn select(
+    listed: &Inventory,
+    mut found: Vec<Found>,
+    paths_are_given: bool,
+    rules: &FileRules,
+) -> Result<(Vec<Found>, Selection)> {
+    let mut selection = Selection {
+        paths_are_given,
+        outside: listed.len() - distinct(&found, listed),
+        ..Selection::default()
     };
-    let suspect = [b"/.", b"/_", b"._"].map(memchr::memmem::Finder::new);
-    let is_hidden = |below: &str| {
-        (below.starts_with(['.', '_'])
-            || suspect
-                .iter()
-                .any(|mark| mark.find(below.as_bytes()).is_some()))
-            && below.split('/').any(hides)
-    };
-    let (mut picked, mut seen) = (Vec::with_capacity(listed.len()), vec![false; listed.len()]);
-    let mut take = |file: usize, root: usize| {
-        if !std::mem::replace(&mut seen[file], true) && !is_hidden(&listed.path(file)[root..]) {
-            picked.push(file as u32);
+    let mut depths = drop_hidden(listed, &mut found, paths_are_given, rules, &mut selection);
+
+    let layout = Layout::of(listed, &found, &depths, rules);
+    let is_left_out = |depth: Depth| layout.leaves_out(depth, rules);
+    let first_left_out = depths.iter().position(|&depth| is_left_out(depth));
+    let descends_anyway =
+        rules.recursion == Some(true) || rules.subdirectories == Subdirectories::Read;
+    if !descends_anyway && (first_left_out.is_some() || layout.conflicts) {
+        let would_fail = rules.subdirectories == Subdirectories::Refused || layout.conflicts;
+        let would_read_nothing = depths.iter().all(|&depth| is_left_out(depth));
+        // A metastore's partitions are known to be the input, so what lies below them is no sign of recursion.
+        let is_in_doubt =
+            rules.partitioning != Partitioning::Registered || depths.contains(&Depth::Subdirectory);
+        let is_only_reading = would_read_nothing || is_in_doubt && (would_fail || !paths_are_given);
+        if rules.recursion.is_none() && is_only_reading {
+            selection.implies_recursion = true;
+        } else if would_fail {
+            return Err(refusal(
+                listed.path(found[first_left_out.unwrap_or(0)].file as usize),
+                rules,
+            ));
+        } else {
+            selection.first_skipped =
+                first_left_out.map(|first| listed.path(found[first].file as usize).to_owned());
+            let mut depth_of_each = depths.iter();
+            found.retain(|_| {
+                depth_of_each
+                    .next()
+                    .is_some_and(|&depth| !is_left_out(depth))
+            });
+            selection.skipped = depths.len() - found.len();
+            depths.retain(|&depth| !is_left_out(depth));
         }
-    };
-    if inputs.is_empty() {
-        let root = common_directory(&listed);
-        (0..listed.len()).for_each(|file| take(file, root));
     }
-    for (input, files) in inputs
-        .iter()
-        .zip(InputPaths::new(inputs)?.files_in(&listed))
-    {
-        if files.is_empty() {
-            let example = if listed.len() > 0 { listed.path(0) } else { "" };
-            return Err(
-                Error::input(format!("no listed file is at or below `{input}`")).remedy(format!(
-                    "write the path as the listing does, which has `{example}`"
-                )),
-            );
+    selection.descends = depths.iter().any(|&depth| depth != Depth::Top);
+
+    let is_recursive = rules.recursion == Some(true) || selection.implies_recursion;
+    if rules.partitioning == Partitioning::Discovered && (layout.is_partitioned || is_recursive) {
+        // These are gathered into a set, where plain input paths are read one after another.
+        let mut is_taken = vec![false; listed.len()];
+        found.retain(|one| !std::mem::replace(&mut is_taken[one.file as usize], true));
+    }
+    selection.repeats = found.len() - distinct(&found, listed);
+    Ok((found, selection))
+}
+
+fn distinct(found: &[Found], listed: &Inventory) -> usize {
+    let mut is_found = vec![false; listed.len()];
+    for one in found {
+        is_found[one.file as usize] = true;
+    }
+    is_found.into_iter().filter(|&is_found| is_found).count()
+}
+
+/// Drops the files that the format passes over by name, and gives the depth of each of the rest.
+fn drop_hidden(
+    listed: &Inventory,
+    found: &mut Vec<Found>,
+    paths_are_given: bool,
+    rules: &FileRules,
+    selection: &mut Selection,
+) -> Vec<Depth> {
+    let mut depths = Vec::with_capacity(found.len());
+    // Neighbours in a listing share their directory, so that is judged once for them all.
+    let mut judged = None;
+    let mut depth = None;
+    found.retain(|one| {
+        let path = listed.path(one.file as usize);
+        let directory = parent_of(path);
+        let root = (one.root as usize).min(directory.len());
+        if judged != Some((directory, root)) {
+            judged = Some((directory, root));
+            let root_is_input = paths_are_given && one.root as usize <= directory.len();
+            depth = depth_of(directory, root, root_is_input, rules);
         }
-        files
-            .into_iter()
-            .for_each(|found| take(found.file as usize, found.root as usize));
+        let name = path[directory.len()..].trim_start_matches('/');
+        let is_index = rules.splittable == Splittable::ByIndex && name.ends_with(INDEX_SUFFIX);
+        match depth.filter(|_| !rules.hides(name)) {
+            None => selection.hidden += 1,
+            Some(_)
+                if is_index
+                    || rules
+                        .only_suffix
+                        .is_some_and(|suffix| !name.ends_with(suffix)) =>
+            {
+                selection.other_suffix += 1;
+            }
+            Some(depth) => {
+                depths.push(depth);
+                return true;
+            }
+        }
+        false
+    });
+    depths
+}
+
+/// The depth of the files in `directory`, whose first `root` bytes are their input path. `None` if they are hidden.
+fn depth_of(directory: &str, root: usize, root_is_input: bool, rules: &FileRules) -> Option<Depth> {
+    let (input, below) = directory.split_at(root);
+    let input_name = input.rsplit('/').next().unwrap_or(input);
+    let hides_input = root_is_input && !rules.reads_hidden_inputs && rules.hides(input_name);
+    if hides_input || below.split('/').any(|name| rules.hides(name)) {
+        return None;
     }
-    let outside = seen.iter().filter(|&&seen| !seen).count();
-    let hidden = listed.len() - outside - picked.len();
-    let unchanged = picked.len() == listed.len() && picked.is_sorted();
-    let inventory = if unchanged {
-        listed
-    } else {
-        listed.into_picked(&picked)?
+    let searched = match rules.partitioning {
+        Partitioning::Ignored => "",
+        Partitioning::Registered => directory,
+        Partitioning::Discovered => below,
     };
-    Ok(Selection {
-        inventory,
-        outside,
-        hidden,
+    Some(match searched.rfind('=') {
+        _ if below.is_empty() => Depth::Top,
+        None => Depth::Subdirectory,
+        Some(sign) if searched[sign..].contains('/') => Depth::BelowPartition,
+        Some(_) => Depth::Partition,
     })
 }
 
-/// The length of the deepest directory that holds every file, with its slash.
-fn common_directory(listed: &Inventory) -> usize {
-    let mut common = if listed.len() > 0 { listed.path(0) } else { "" };
-    common = &common[..common.rfind('/').map_or(0, |slash| slash + 1)];
-    for file in 1..listed.len() {
-        while !listed.path(file).starts_with(common) {
-            common = &common[..common[..common.len() - 1]
-                .rfind('/')
-                .map_or(0, |slash| slash + 1)];
+/// What a format that discovers partitions would find.
+#[derive(Default)]
+struct Layout {
+    is_partitioned: bool,
+    /// Whether the directories fit no one table, which fails the job.
+    conflicts: bool,
+}
+
+impl Layout {
+    fn of(listed: &Inventory, found: &[Found], depths: &[Depth], rules: &FileRules) -> Self {
+        if rules.partitioning != Partitioning::Discovered {
+            return Self::default();
         }
-    }
-    common.len()
-}
-
-/// A file at or below an input path, which is the first `root` bytes of its own.
-#[derive(Clone, Copy)]
-struct Found {
-    file: u32,
-    root: u32,
-}
-
-/// An input path that fits the first `root` bytes of a path.
-#[derive(Clone, Copy)]
-struct Fit {
-    input: usize,
-    root: usize,
-}
-
-/// A job's input paths, indexed so that their number does not slow the search.
-///
-/// Each may be a pattern. A name that only looks like one, such as `copy [1].txt`, matches too.
-struct InputPaths<'a> {
-    inputs: Vec<&'a str>,
-    by_bare_path: FxHashMap<&'a str, Vec<usize>>,
-    patterns: Patterns,
-    /// The input that each pattern is.
-    pattern_inputs: Vec<usize>,
-}
-
-/// A path without its scheme, host and leading slash, any of which a listing or a user may leave out.
-fn bare(path: &str) -> &str {
-    without_authority(path).trim_start_matches('/')
-}
-
-impl<'a> InputPaths<'a> {
-    fn new(inputs: &'a [String]) -> Result<Self> {
-        let inputs: Vec<_> = inputs
+        let mut layout = Self::default();
+        let mut table_in = FxHashMap::default();
+        for (one, _) in found
             .iter()
-            .map(|input| input.trim_end_matches('/'))
-            .collect();
-        let mut by_bare_path = FxHashMap::<_, Vec<_>>::default();
-        for (index, input) in inputs.iter().enumerate() {
-            by_bare_path.entry(bare(input)).or_default().push(index);
+            .zip(depths)
+            .filter(|(_, depth)| !matches!(depth, Depth::Top | Depth::Subdirectory))
+        {
+            let (input, below) = listed.path(one.file as usize).split_at(one.root as usize);
+            let table = parent_of(&below[..below.find('=').unwrap_or(0)]);
+            layout.is_partitioned = true;
+            layout.conflicts |= *table_in.entry(input).or_insert(table) != table;
         }
-        let pattern_inputs: Vec<_> = (0..inputs.len())
-            .filter(|&index| inputs[index].contains(['*', '?', '[', '{']))
-            .collect();
-        let patterns = Patterns::new(pattern_inputs.iter().map(|&index| inputs[index]))?;
-        Ok(Self {
-            inputs,
-            by_bare_path,
-            patterns,
-            pattern_inputs,
-        })
+        layout.conflicts |= layout.is_partitioned && depths.contains(&Depth::Subdirectory);
+        layout
     }
 
-    /// For each input path, the files at or below it.
-    fn files_in(&self, listed: &Inventory) -> Vec<Vec<Found>> {
-        let mut found = vec![Vec::new(); self.inputs.len()];
-        if self.inputs.is_empty() {
-            return found;
-        }
-        // Neighbours in a listing share their directory, and so the input paths above it.
-        let mut directory = None;
-        let mut fits = Vec::new();
-        let mut above = 0;
-        for file in 0..listed.len() {
-            let path = listed.path(file);
-            if directory != Some(parent_of(path)) {
-                directory = Some(parent_of(path));
-                fits.clear();
-                let start = path.len() - bare(path).len();
-                let slashes = path[start..]
-                    .match_indices('/')
-                    .map(|(offset, _)| start + offset);
-                for end in [start.saturating_sub(1)].into_iter().chain(slashes) {
-                    self.add_fits(&path[..end], &mut fits);
-                }
-                above = fits.len();
-            }
-            fits.truncate(above);
-            self.add_fits(path, &mut fits);
-            for fit in &fits {
-                if found[fit.input]
-                    .last()
-                    .is_none_or(|last: &Found| last.file != file as u32)
-                {
-                    found[fit.input].push(Found {
-                        file: file as u32,
-                        root: fit.root as u32,
-                    });
-                }
-            }
-        }
-        found
-    }
-
-    /// Adds the input paths that name `path` itself.
-    fn add_fits(&self, path: &str, fits: &mut Vec<Fit>) {
-        for &input in self.by_bare_path.get(bare(path)).into_iter().flatten() {
-            let both_name_a_host = path.contains("://") && self.inputs[input].contains("://");
-            if !both_name_a_host || path == self.inputs[input] {
-                fits.push(Fit {
-                    input,
-                    root: path.len(),
-                });
-            }
-        }
-        // Hadoop hides what a pattern matches too, so only the directory above counts as given.
-        for pattern in self.patterns.matches(path) {
-            fits.push(Fit {
-                input: self.pattern_inputs[pattern],
-                root: parent_of(path).len(),
-            });
+    /// Whether the format would not read a file at `depth` without recursion.
+    fn leaves_out(&self, depth: Depth, rules: &FileRules) -> bool {
+        match depth {
+            Depth::Top => self.is_partitioned,
+            Depth::Partition => false,
+            Depth::BelowPartition => rules.partitioning != Partitioning::Discovered,
+            Depth::Subdirectory => true,
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::dataset::Layout;
-
-    fn selected(paths: &[&str], inputs: &[&str], for_spark: bool) -> Vec<String> {
-        let mut listed = Inventory::default();
-        paths
-            .iter()
-            .for_each(|path| listed.push(path, 1, Layout::default()).unwrap());
-        let inputs: Vec<_> = inputs.iter().map(|&input| input.to_owned()).collect();
-        let inventory = select(listed, &inputs, for_spark).unwrap().inventory;
-        (0..inventory.len())
-            .map(|file| inventory.path(file).to_owned())
-            .collect()
-    }
-
-    #[test]
-    fn only_names_below_the_input_can_hide_a_file() {
-        let paths = [
-            "/_raw/t/a",
-            "/_raw/t/_SUCCESS",
-            "/_raw/t/.tmp/b",
-            "/_raw/t/_day=1/c",
-        ];
-        assert_eq!(selected(&paths, &[], false), ["/_raw/t/a"]);
-        assert_eq!(selected(&paths, &["/_raw/t/*"], false), ["/_raw/t/a"]);
-        assert_eq!(
-            selected(&paths, &[], true),
-            ["/_raw/t/a", "/_raw/t/_day=1/c"]
-        );
-        assert_eq!(
-            selected(&paths, &["/_raw/t/.tmp/"], false),
-            ["/_raw/t/.tmp/b"]
-        );
-    }
-
-    #[test]
-    fn inputs_match_whole_names_with_or_without_a_host() {
-        let paths = [
-            "hdfs://nn:8020/logs/a",
-            "hdfs://nn:8020/logs2/b",
-            "hdfs://nn:8020/t/d=1/c",
-        ];
-        assert_eq!(
-            selected(&paths, &["/t/d=*", "/logs"], false),
-            [paths[2], paths[0]]
-        );
-        assert_eq!(
-            selected(&["logs/a", "other/b"], &["s3://bucket/logs"], false),
-            ["logs/a"]
-        );
-    }
+pub(super) fn refusal(example: &str, rules: &FileRules) -> Error {
+    Error::refused(format!(
+        "the job would fail on `{example}`: it does not descend into subdirectories"
+    ))
+    .remedy(format!(
+        "set {}=true, or give the job's own input paths with --input",
+        rules.recursion_switch.name()
+    ))
 }

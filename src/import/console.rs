@@ -1,8 +1,13 @@
 //! What a terminal shows around a tool's output, and the words and numbers of its lines.
 
+use std::fmt::Display;
+
 use crate::Error;
 use crate::units::grouped;
 use crate::uri::without_secrets;
+
+/// A log message's level, or the sign that ends a prompt, stands within so many words of the line's start.
+const OPENING_WORDS: usize = 4;
 
 /// Whether a line is a prompt, a log message or the like, rather than output.
 pub(super) fn is_chatter(line: &str) -> bool {
@@ -37,14 +42,14 @@ fn is_log(line: &str) -> bool {
             "DEBUG" | "INFO" | "WARN" | "ERROR"
         )
     };
-    !line.starts_with(['-', '/']) && line.split_whitespace().take(4).any(is_level)
+    !line.starts_with(['-', '/']) && line.split_whitespace().take(OPENING_WORDS).any(is_level)
 }
 
 fn is_prompt(line: &str) -> bool {
     let ends_prompt =
         |word: &str| word.ends_with(['$', '#', '%', '>', '❯']) && !word.contains([',', ';']);
     !line.starts_with(|first: char| first.is_ascii_digit() || "-/<".contains(first))
-        && line.split_whitespace().take(4).any(ends_prompt)
+        && line.split_whitespace().take(OPENING_WORDS).any(ends_prompt)
 }
 
 /// The first word, and what follows the space after it.
@@ -54,6 +59,12 @@ pub(super) fn word(text: &str) -> (&str, &str) {
         .position(|byte| byte.is_ascii_whitespace())
         .unwrap_or(text.len());
     (&text[..end], text[end..].trim_ascii_start())
+}
+
+/// The count that follows `label`, if the line starts with that.
+pub(super) fn count_after(line: &str, label: &str) -> Option<u64> {
+    let (count, _) = word(line.strip_prefix(label)?);
+    count.parse::<u32>().ok().map(u64::from)
 }
 
 /// Whether `text` is `shape` with any digit for each `9`.
@@ -77,17 +88,15 @@ pub(super) fn quoted(text: &str) -> String {
         .take(SHOWN)
         .map(|letter| if letter.is_control() { ' ' } else { letter })
         .collect();
-    format!(
-        "`{start}{}`",
-        if text.chars().nth(SHOWN).is_some() {
-            "..."
-        } else {
-            ""
-        }
-    )
+    let ellipsis = if text.chars().nth(SHOWN).is_some() {
+        "..."
+    } else {
+        ""
+    };
+    format!("`{start}{ellipsis}`")
 }
 
-/// The line is not quoted, since it could be anything, and so hold a password.
+/// The error for a stray line, which it does not quote since the line may hold a password.
 pub(super) fn not_understood(form: &str) -> Error {
     Error::input(format!("this is not a line of {form}"))
         .remedy("if the output was cut short or mixed with another, save it again; otherwise delete the line")
@@ -123,22 +132,14 @@ impl LineTally {
 
     /// `what`, followed by the lines, if there are any.
     pub fn note(&self, what: &str) -> Option<String> {
-        match self.count {
-            0 => None,
-            1 => Some(format!("{what}: line {}", self.first)),
-            count => Some(format!(
-                "{what}: line {} and {} more",
-                self.first,
-                grouped(count - 1)
-            )),
-        }
+        note_on(what, format_args!("line {}", self.first), self.count)
     }
 }
 
-/// Things of one kind that a note must own up to: how many, and the first.
+/// Things of one kind that a note reports: how many, and the first.
 #[derive(Default)]
 pub(super) struct Tally {
-    pub count: usize,
+    count: u64,
     first: String,
 }
 
@@ -150,16 +151,31 @@ impl Tally {
         self.count += 1;
     }
 
+    /// Whether these are more than half of `total`.
+    pub fn is_most_of(&self, total: usize) -> bool {
+        2 * self.count > total as u64
+    }
+
     /// `what`, followed by the things, if there are any.
     pub fn note(&self, what: &str) -> Option<String> {
-        match self.count {
-            0 => None,
-            1 => Some(format!("{what}: {}", self.first)),
-            count => Some(format!(
-                "{what}: {} and {} more",
-                self.first,
-                grouped(count as u64 - 1)
-            )),
+        note_on(what, &self.first, self.count)
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Tally {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(examples: I) -> Self {
+        let mut tally = Self::default();
+        for example in examples {
+            tally.add(example);
         }
+        tally
+    }
+}
+
+fn note_on(what: &str, first: impl Display, count: u64) -> Option<String> {
+    match count {
+        0 => None,
+        1 => Some(format!("{what}: {first}")),
+        _ => Some(format!("{what}: {first} and {} more", grouped(count - 1))),
     }
 }

@@ -20,9 +20,9 @@ pub(super) struct Names {
 impl Names {
     pub fn of(topology: &Topology) -> Self {
         let mut names = Self::default();
-        topology
-            .nodes()
-            .for_each(|node| names.insert(topology.host(node), node));
+        for node in topology.nodes() {
+            names.insert(topology.host(node), node);
+        }
         names
     }
 
@@ -44,11 +44,10 @@ impl Names {
         }
         if let Some(label) = first_label(&name) {
             // A short name stands for one full name only: `dn1.east` and `dn1.west` are two hosts.
-            return Ok(self
-                .nodes
-                .get(label)
-                .copied()
-                .filter(|_| !self.by_label.contains_key(label)));
+            if self.by_label.contains_key(label) {
+                return Ok(None);
+            }
+            return Ok(self.nodes.get(label).copied());
         }
         match self.by_label.get(&name).map(Vec::as_slice) {
             None => Ok(None),
@@ -67,9 +66,8 @@ pub(super) fn canonical(name: &str) -> String {
 }
 
 fn first_label(name: &str) -> Option<&str> {
-    name.split_once('.')
-        .filter(|_| !is_address(name))
-        .map(|(label, _)| label)
+    let (label, _) = name.split_once('.')?;
+    if is_address(name) { None } else { Some(label) }
 }
 
 pub(super) fn is_address(host: &str) -> bool {
@@ -79,9 +77,8 @@ pub(super) fn is_address(host: &str) -> bool {
 /// The host of `host:port` or `[address]:port`.
 pub(super) fn without_port(host: &str) -> Option<&str> {
     let (host, port) = host.rsplit_once(':')?;
-    port.parse::<u16>()
-        .ok()
-        .map(|_| host.trim_matches(['[', ']']))
+    port.parse::<u16>().ok()?;
+    Some(host.trim_matches(['[', ']']))
 }
 
 /// The host that a cell of a table names, less any port; `None` if it cannot be one.
@@ -115,7 +112,7 @@ pub(super) fn add(topology: &mut Topology, host: &str, rack: &str) -> Result<Nod
     Ok(node)
 }
 
-/// Two hosts that may be one, since one is known by its address and the other by its name.
+/// The error for two hosts that may be one, since one is known by its address and the other by its name.
 pub(super) fn unlinked(one: &str, other: &str) -> Error {
     Error::input(format!("nothing says whether {} and {} are the same host", quoted(one), quoted(other)))
         .remedy("add the output of `hdfs dfsadmin -printTopology` to --cluster: it links addresses to names")

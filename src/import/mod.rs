@@ -1,4 +1,4 @@
-//! Outside formats into the nouns, a file a format.
+//! Readers of what other tools write: listings of files and hosts, settings, and the records of past runs.
 
 mod conf;
 mod console;

@@ -1,43 +1,68 @@
-//! Reading on one thread and understanding on another, in batches whose buffers go round.
+//! Reading on one thread and parsing on another, in batches whose buffers are reused.
 
 use std::sync::mpsc::{channel, sync_channel};
 
 use crate::Result;
 
-const BATCH: usize = 1024;
+const BATCH_SIZE: usize = 1024;
+/// How many full batches may wait for the consumer.
+const QUEUE_LENGTH: usize = 2;
+
+struct Batch<T> {
+    items: Vec<T>,
+    /// How many of the items hold new input.
+    filled: usize,
+}
+
+impl<T: Default> Batch<T> {
+    fn new() -> Self {
+        let items = std::iter::repeat_with(T::default)
+            .take(BATCH_SIZE)
+            .collect();
+        Self { items, filled: 0 }
+    }
+
+    /// Overwrites the items with new input, and says whether more may follow.
+    fn refill(&mut self, mut fill: impl FnMut(&mut T) -> Result<bool>) -> Result<bool> {
+        self.filled = 0;
+        for item in &mut self.items {
+            if !fill(item)? {
+                return Ok(false);
+            }
+            self.filled += 1;
+        }
+        Ok(true)
+    }
+}
 
 /// Hands `take` each item that `fill` makes, until that gives `false`. The error that comes first in the input wins.
 pub(super) fn pipelined<T: Default + Send>(
     mut fill: impl FnMut(&mut T) -> Result<bool>,
     mut take: impl FnMut(&T) -> Result<()> + Send,
 ) -> Result<()> {
-    let ((send_full, full), (send_empty, empty)) = (sync_channel::<(Vec<T>, usize)>(2), channel());
+    let (send_full, full) = sync_channel::<Batch<T>>(QUEUE_LENGTH);
+    let (send_empty, empty) = channel();
     std::thread::scope(|scope| {
-        let taker = scope.spawn(move || {
-            full.into_iter().try_for_each(|(batch, count)| {
-                batch[..count].iter().try_for_each(&mut take)?;
-                // Once the filler is done, it wants no buffers back.
+        let consumer = scope.spawn(move || -> Result<()> {
+            for batch in full {
+                batch.items[..batch.filled].iter().try_for_each(&mut take)?;
+                // Once the producer is done, it wants no buffers back.
                 let _ = send_empty.send(batch);
-                Ok(())
-            })
+            }
+            Ok(())
         });
         let mut has_more = Ok(true);
         while has_more == Ok(true) {
-            let mut batch = empty
-                .try_recv()
-                .unwrap_or_else(|_| std::iter::repeat_with(T::default).take(BATCH).collect());
-            let filled = batch.iter_mut().position(|item| {
-                has_more = fill(item);
-                has_more != Ok(true)
-            });
-            if send_full.send((batch, filled.unwrap_or(BATCH))).is_err() {
+            let mut batch = empty.try_recv().unwrap_or_else(|_| Batch::new());
+            has_more = batch.refill(&mut fill);
+            if send_full.send(batch).is_err() {
                 break;
             }
         }
         drop(send_full);
-        taker
+        consumer
             .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            .and(has_more.map(drop))
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        has_more.map(drop)
     })
 }

@@ -4,8 +4,8 @@ use super::hosts::is_address;
 use crate::Error;
 use crate::conf::Prop;
 
-/// How the names of properties start. A host's name may start so too.
-const FAMILIES: [&str; 10] = [
+/// How the names of properties start, as a host's name may too.
+const PREFIXES: [&str; 10] = [
     "spark.",
     "hadoop.",
     "fs.",
@@ -35,9 +35,8 @@ fn is_setting(line: &str) -> bool {
     }
     let places_a_host = value.starts_with('/') || value.starts_with("rack") || is_address(value);
     let names_a_path = PATH_ENDINGS.iter().any(|ending| name.ends_with(ending));
-    Prop::named(&name).is_some()
-        || FAMILIES.iter().any(|family| name.starts_with(family))
-            && (!places_a_host || names_a_path)
+    let has_prefix = PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    Prop::named(&name).is_some() || has_prefix && (!places_a_host || names_a_path)
 }
 
 pub(super) fn misplaced_settings(expected: &str) -> Error {

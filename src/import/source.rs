@@ -16,6 +16,7 @@ use crate::{Error, Place, Result, opened};
 pub(super) const MAX_LINE: usize = 64 << 20;
 /// A form must show itself within this many bytes.
 const HEAD: usize = 256 << 10;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 pub(super) struct Source {
     pub name: String,
@@ -35,30 +36,26 @@ impl Source {
         let mut source = if path == Path::new("-") {
             Self::new("standard input".into(), opened::standard_input())
         } else {
-            Self::new(
-                path.display().to_string(),
-                opened::open(path).map_err(|error| unreadable(path.display(), error))?,
-            )
+            let file = opened::open(path).map_err(|error| unreadable(path.display(), error))?;
+            Self::new(path.display().to_string(), file)
         };
-        Ok(match source.head_bytes()? {
-            [0x1f, 0x8b, ..] => Self::new(source.name, MultiGzDecoder::new(source.reader)),
-            head if ZstdFrames::recognises(head) => {
-                Self::new(source.name, ZstdFrames::new(source.reader))
-            }
-            _ => source,
-        })
+        let head = source.head_bytes()?;
+        if head.starts_with(&GZIP_MAGIC) {
+            Ok(Self::new(source.name, MultiGzDecoder::new(source.reader)))
+        } else if ZstdFrames::recognises(head) {
+            Ok(Self::new(source.name, ZstdFrames::new(source.reader)))
+        } else {
+            Ok(source)
+        }
     }
 
     /// The same stream as UTF-8.
     pub fn into_text(self) -> Self {
-        let mut decoder = DecodeReaderBytesBuilder::new();
-        Self::new(
-            self.name,
-            decoder
-                .encoding(Some(encoding_rs::UTF_8))
-                .bom_override(true)
-                .build(self.reader),
-        )
+        let decoded = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding_rs::UTF_8))
+            .bom_override(true)
+            .build(self.reader);
+        Self::new(self.name, decoded)
     }
 
     fn new(name: String, bytes: impl Read + 'static) -> Self {
@@ -97,11 +94,8 @@ impl Source {
         loop {
             let number = self.line();
             bytes.clear();
-            if self
-                .read_until(b'\n', &mut bytes)
-                .map_err(|error| unreadable(&self.name, error))?
-                == 0
-            {
+            let read = self.read_until(b'\n', &mut bytes);
+            if read.map_err(|error| unreadable(&self.name, error))? == 0 {
                 return Ok(());
             }
             let text = str::from_utf8(&bytes).map_err(|error| unreadable(&self.name, error))?;
@@ -151,8 +145,8 @@ impl BufRead for Source {
 
 /// The whole of a text file that people write by hand.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let (source, mut text) = (Source::open(path)?, String::new());
-    source
+    let mut text = String::new();
+    Source::open(path)?
         .take(MAX_LINE as u64 + 1)
         .read_to_string(&mut text)
         .map_err(|error| unreadable(path.display(), error))?;
@@ -175,9 +169,9 @@ pub(super) fn unreadable(name: impl Display, why: impl Display) -> Error {
 struct Bounded {
     bytes: Box<dyn Read>,
     stop: u8,
-    /// Bytes since the last `stop`.
+    /// The bytes read since the last `stop`.
     unbroken: usize,
-    /// Held back until the bytes before it have been handed over.
+    /// An error that is held back until the bytes before it have been handed over.
     failure: Option<io::Error>,
 }
 
@@ -199,12 +193,15 @@ impl Read for Bounded {
                 Bytes(MAX_LINE as u64)
             )));
         }
-        match self.failure.take_if(|_| filled == 0) {
+        if filled > 0 {
+            return Ok(filled);
+        }
+        match self.failure.take() {
             Some(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Err(io::Error::other("it is cut short"))
             }
             Some(error) => Err(error),
-            None => Ok(filled),
+            None => Ok(0),
         }
     }
 }

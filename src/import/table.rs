@@ -20,7 +20,7 @@ const MAX_RECORD: u64 = MAX_LINE as u64;
 
 /// The names of a table's columns.
 pub(super) struct Header {
-    /// A space stands for any run of spaces.
+    /// The character between cells, where a space stands for any run of spaces.
     pub delimiter: char,
     names: Vec<String>,
     /// Whether the table has this line, rather than a tool's known order of columns.
@@ -101,7 +101,9 @@ pub(super) fn cells_of(line: &str, delimiter: char) -> Vec<String> {
     } else {
         line.split(delimiter).map(str::to_owned).collect()
     };
-    cells.retain(|cell| delimiter != ' ' || !cell.is_empty());
+    if delimiter == ' ' {
+        cells.retain(|cell| !cell.is_empty());
+    }
     cells
 }
 
@@ -118,9 +120,25 @@ pub(super) fn url_decoded(text: &str) -> Cow<'_, str> {
     percent_decode_str(text).decode_utf8_lossy()
 }
 
+/// How the names in a row are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    Plain,
+    UrlEncoded,
+}
+
+impl Spelling {
+    pub fn decoded(self, name: &str) -> Cow<'_, str> {
+        match self {
+            Self::Plain => name.into(),
+            Self::UrlEncoded => url_decoded(name),
+        }
+    }
+}
+
 #[derive(Default)]
 struct Record {
-    /// `StringRecord` checks its bytes several times slower.
+    /// The cells as bytes, since `StringRecord` checks its text several times slower.
     cells: ByteRecord,
     /// The line that it starts on.
     line: u64,
@@ -139,7 +157,7 @@ impl<'a> Row<'a> {
         self.text.get(self.cells.range(column)?)
     }
 
-    /// `None` if it is blank, or the table has no such column.
+    /// A trimmed cell, or `None` if it is blank or the table has no such column.
     pub fn cell(&self, column: impl Into<Option<usize>>) -> Option<&'a str> {
         Some(self.untrimmed(column.into()?)?.trim()).filter(|cell| !cell.is_empty())
     }
@@ -167,6 +185,15 @@ impl<'a> Row<'a> {
                 column + 1
             ))
             .remedy("write true or false"))
+        }
+    }
+
+    /// How the row's names are written, by its cell in the [`URL_ENCODED`] column.
+    pub fn spelling(&self, column: Option<usize>) -> Result<Spelling> {
+        if self.flag(column)? == Some(true) {
+            Ok(Spelling::UrlEncoded)
+        } else {
+            Ok(Spelling::Plain)
         }
     }
 
@@ -224,12 +251,10 @@ pub(super) fn find_header<T>(
     };
     let mut rows_above = LineTally::default();
     for (line, number) in head[..offset].lines().zip(first_line..) {
-        if line
+        let cells = line
             .split(header.delimiter)
-            .filter(|cell| !cell.trim().is_empty())
-            .count()
-            >= header.width()
-        {
+            .filter(|cell| !cell.trim().is_empty());
+        if cells.count() >= header.width() {
             rows_above.add(number);
         }
     }
@@ -267,25 +292,25 @@ pub(super) fn each_row(
         let breaks = memchr::memchr_iter(b'\n', record.cells.as_slice()).count() as u64;
         // A record's own position is that of any blank lines before it, so count back from its end.
         record.line = lines_above + start.max(parser.position().line().saturating_sub(1 + breaks));
-        let error = if parser.get_ref().limit() == 0 {
-            Error::input(format!(
+        let here = |error: Error| error.at(Place::line(&name, record.line));
+        if parser.get_ref().limit() == 0 {
+            let error = Error::input(format!(
                 "the row is past the limit of {}",
                 Bytes(MAX_RECORD)
-            ))
-            .remedy("look for a quote that is not closed")
-        } else if breaks > 0 && has_swallowed_rows(&record.cells, header) {
-            unclosed_quote()
-        } else {
-            if header.delimiter == ' ' {
-                record.cells = record
-                    .cells
-                    .iter()
-                    .filter(|cell| !cell.is_empty())
-                    .collect();
-            }
-            return Ok(found);
-        };
-        Err(error.at(Place::line(&name, record.line)))
+            ));
+            return Err(here(error.remedy("look for a quote that is not closed")));
+        }
+        if breaks > 0 && has_swallowed_rows(&record.cells, header) {
+            return Err(here(unclosed_quote()));
+        }
+        if header.delimiter == ' ' {
+            record.cells = record
+                .cells
+                .iter()
+                .filter(|cell| !cell.is_empty())
+                .collect();
+        }
+        Ok(found)
     };
     pipelined(read_record, |record| {
         let text =

@@ -12,7 +12,7 @@ pub(super) const MAX_DEPTH: usize = 64;
 
 pub(super) enum Tag<'a> {
     Open(&'a BytesStart<'a>),
-    /// With the text since the tag before it.
+    /// A closing tag, with the text since the tag before it.
     Close {
         name: &'a str,
         text: &'a str,
@@ -28,7 +28,9 @@ pub(super) fn each_tag(
     let name = source.name.clone();
     let mut reader = Reader::from_reader(source);
     reader.config_mut().expand_empty_elements = true;
-    let (mut bytes, mut text, mut depth) = (Vec::new(), String::new(), 0);
+    let mut bytes = Vec::new();
+    let mut text = String::new();
+    let mut depth = 0;
     loop {
         bytes.clear();
         let line = reader.get_ref().line();
@@ -45,15 +47,8 @@ pub(super) fn each_tag(
                 visit(Tag::Open(&element), depth, line).map_err(here)?;
             }
             Ok(Event::End(element)) => {
-                visit(
-                    Tag::Close {
-                        name: element.local_name().into_inner(),
-                        text: &text,
-                    },
-                    depth,
-                    line,
-                )
-                .map_err(here)?;
+                let name = element.local_name().into_inner();
+                visit(Tag::Close { name, text: &text }, depth, line).map_err(here)?;
                 text.clear();
                 depth -= 1;
             }
@@ -80,12 +75,10 @@ pub(super) fn attribute(element: &BytesStart, name: &str) -> Result<Option<Strin
     let Some(attribute) = element.try_get_attribute(name).map_err(|_| malformed())? else {
         return Ok(None);
     };
-    Ok(Some(
-        attribute
-            .normalized_value(XmlVersion::Implicit1_0)
-            .map_err(|_| malformed())?
-            .into_owned(),
-    ))
+    let value = attribute
+        .normalized_value(XmlVersion::Implicit1_0)
+        .map_err(|_| malformed())?;
+    Ok(Some(value.into_owned()))
 }
 
 fn malformed() -> Error {

@@ -3,10 +3,11 @@
 //! Every string is plain text that may have come from the user. Each renderer escapes it.
 
 use super::chart::Chart;
+pub(crate) use super::text::printable;
 
 #[derive(Default)]
 pub(crate) struct Document {
-    /// Such as "Tuning report".
+    /// The kind of report, such as "Tuning report".
     pub title: String,
     /// What was studied, in a line.
     pub subject: String,
@@ -19,7 +20,7 @@ pub(crate) struct Document {
     /// What follows the headline on the first screen.
     pub lead: Vec<Block>,
     pub sections: Vec<Section>,
-    /// The closing sections, which a terminal gets on standard error.
+    /// The closing sections, which go to standard error if an export has standard output.
     pub notes: Vec<Section>,
 }
 
@@ -33,7 +34,7 @@ pub(crate) struct Figure {
 pub(crate) struct Section {
     pub heading: String,
     pub blocks: Vec<Block>,
-    /// Whether the terminal shows it too.
+    /// Whether the terminal shows the section, as pages always do.
     pub in_terminal: bool,
 }
 
@@ -55,7 +56,7 @@ pub(crate) enum Block {
         text: String,
     },
     Table(Table),
-    /// Left out in the terminal.
+    /// A chart, which the terminal leaves out.
     Chart(Chart),
 }
 
@@ -66,17 +67,18 @@ pub(crate) struct Table {
 
 pub(crate) struct Column {
     pub heading: String,
-    /// Numbers are aligned right.
+    /// Whether the column holds numbers, which are aligned right.
     pub numeric: bool,
 }
 
 pub(crate) struct Row {
     pub cells: Vec<String>,
-    /// The best row, which stands out.
+    /// Whether this is the best row, which stands out.
     pub highlighted: bool,
 }
 
 impl Document {
+    /// The sections and closing notes that have anything in them.
     pub(super) fn all_sections(&self) -> impl Iterator<Item = &Section> {
         self.sections
             .iter()
@@ -86,17 +88,14 @@ impl Document {
 
     /// Every chart, in reading order.
     pub fn charts(&self) -> impl Iterator<Item = &Chart> {
-        let blocks = self
-            .lead
+        let in_sections = self.sections.iter().flat_map(|section| &section.blocks);
+        self.lead
             .iter()
-            .chain(self.sections.iter().flat_map(|section| &section.blocks));
-        blocks.filter_map(|block| {
-            if let Block::Chart(chart) = block {
-                Some(chart)
-            } else {
-                None
-            }
-        })
+            .chain(in_sections)
+            .filter_map(|block| match block {
+                Block::Chart(chart) => Some(chart),
+                _ => None,
+            })
     }
 }
 
@@ -132,80 +131,28 @@ impl Figure {
 impl Table {
     /// A heading that ends in `>` is of a column of numbers. Columns with nothing in them are left out.
     pub fn new(headings: &[impl AsRef<str>], mut rows: Vec<Row>) -> Self {
-        let is_used = |column: usize| {
-            rows.iter()
-                .any(|row| row.cells.get(column).is_some_and(|cell| !cell.is_empty()))
-        };
-        let used: Vec<_> = (0..headings.len()).map(is_used).collect();
-        for row in &mut rows {
-            row.cells = row
-                .cells
-                .drain(..)
-                .zip(&used)
-                .filter(|(_, used)| **used)
-                .map(|(cell, _)| cell)
-                .collect();
+        let mut columns = Vec::new();
+        for heading in headings.iter().map(AsRef::as_ref) {
+            // Unused columns are removed as they are met, so this one's cells follow those kept.
+            let index = columns.len();
+            let is_used = |row: &Row| row.cells.get(index).is_some_and(|cell| !cell.is_empty());
+            if rows.iter().any(is_used) {
+                columns.push(Column {
+                    heading: heading.trim_end_matches('>').into(),
+                    numeric: heading.ends_with('>'),
+                });
+            } else {
+                for row in rows.iter_mut().filter(|row| index < row.cells.len()) {
+                    row.cells.remove(index);
+                }
+            }
         }
-        let headings = headings
-            .iter()
-            .map(AsRef::as_ref)
-            .zip(used)
-            .filter(|(_, used)| *used);
-        let column = |(text, _): (&str, _)| Column {
-            heading: text.trim_end_matches('>').into(),
-            numeric: text.ends_with('>'),
-        };
-        Self {
-            columns: headings.map(column).collect(),
-            rows,
-        }
+        Self { columns, rows }
     }
 
     /// The cells of `row` under their columns. A short row ends in empty cells.
     pub(super) fn cells<'a>(&'a self, row: &'a Row) -> impl Iterator<Item = (&'a Column, &'a str)> {
-        self.columns.iter().zip(
-            row.cells
-                .iter()
-                .map(String::as_str)
-                .chain(std::iter::repeat("")),
-        )
+        let cells = row.cells.iter().map(String::as_str);
+        self.columns.iter().zip(cells.chain(std::iter::repeat("")))
     }
-}
-
-/// `text` with the characters that could move a cursor, reorder a line or break XML spelt out, as in `\n`.
-pub(crate) fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        let steers = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || steers || matches!(c, '\u{fffe}' | '\u{ffff}') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
-
-/// `text` as the content or a quoted attribute of an HTML or SVG element.
-pub(super) fn markup_safe(text: &str) -> String {
-    printable(text)
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;")
-}
-
-/// Renders what stands between backticks with `code` and the rest with `plain`. If they do not pair up, all is plain.
-pub(super) fn render_prose(
-    text: &str,
-    plain: fn(&str) -> String,
-    code: fn(&str) -> String,
-) -> String {
-    if text.matches('`').count() % 2 == 1 || text.contains("``") {
-        return plain(text);
-    }
-    text.split('`')
-        .zip([plain, code].into_iter().cycle())
-        .map(|(piece, render)| render(piece))
-        .collect()
 }

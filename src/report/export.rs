@@ -53,55 +53,22 @@ pub(super) fn values<const N: usize>(pairs: [(&str, Value); N]) -> Values {
         .collect()
 }
 
-/// The columns of a setting. One that is refused has no figures.
-pub(super) fn figures(estimate: Result<&Estimate, &Error>) -> Values {
-    type Column = (&'static str, fn(&Estimate) -> f64, i32);
-    const BEFORE: [Column; 12] = [
-        ("splits", |it| it.splits, 2),
-        ("job_s", |it| it.job.mean, 3),
-        ("job_s_low", |it| it.job.low, 3),
-        ("job_s_high", |it| it.job.high, 3),
-        ("job_s_p95", |it| it.job_p95, 3),
-        ("maps_done_s", |it| it.maps_done, 3),
-        ("planning_s", |it| it.planning, 3),
-        ("container_s", |it| it.container_seconds, 1),
-        ("node_local", |it| it.locality[0], 4),
-        ("rack_local", |it| it.locality[1], 4),
-        ("off_rack", |it| it.locality[2], 4),
-        ("local_bytes", |it| it.local_bytes, 4),
-    ];
-    const AFTER: [Column; 6] = [
-        ("map_s", |it| it.map_seconds, 1),
-        ("lower_bound_s", |it| it.lower_bound, 3),
-        ("runs", |it| it.runs as f64, 0),
-        ("failed_runs", |it| it.failed_runs as f64, 0),
-        ("total_s", Estimate::total, 3),
-        ("slots", |it| it.slots as f64, 0),
-    ];
-    let cell = |(name, figure, decimals): Column| {
-        (
-            name.to_owned(),
-            estimate.map_or(Value::Null, |it| number(figure(it), decimals)),
-        )
-    };
-    let refused = (
-        "refused".to_owned(),
-        json!(estimate.err().map(Error::message)),
-    );
-    BEFORE
-        .map(cell)
-        .into_iter()
-        .chain([refused])
-        .chain(AFTER.map(cell))
-        .collect()
+/// The named values that `row` serialises to.
+pub(super) fn values_of(row: impl serde::Serialize) -> Values {
+    match serde_json::to_value(row) {
+        Ok(Value::Object(values)) => values,
+        _ => Values::new(),
+    }
 }
 
-pub(super) fn properties(settings: &[(&str, u64)]) -> Value {
-    settings
-        .iter()
-        .map(|&(name, value)| (name.to_owned(), json!(value)))
-        .collect::<Values>()
-        .into()
+pub(super) fn figures(estimate: Result<&Estimate, &Error>) -> Values {
+    values_of(crate::study::Figures::from(
+        &estimate.cloned().map_err(Clone::clone),
+    ))
+}
+
+pub(super) fn properties(settings: &crate::conf::Properties) -> Value {
+    json!(settings)
 }
 
 fn failed(error: impl Into<std::io::Error>) -> Error {

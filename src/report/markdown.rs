@@ -1,13 +1,19 @@
 //! A document as GitHub-flavoured Markdown.
 
-use super::document::{Block, Document, Figure, Table, printable, render_prose};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::document::{Block, Document, Figure, Table};
+use super::text::{Inline, inlines, printable};
+
+/// The characters of a file's name that are percent-encoded in a link.
+const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 impl Document {
     /// The text, which expects each chart beside it as `NAME.svg`.
     pub fn markdown(&self) -> String {
         let mut parts = vec![
             format!("# {}", escaped(&self.title)),
-            line(escaped(&self.subject)),
+            line(&escaped(&self.subject)),
         ];
         parts.extend(self.caveats.iter().map(|caveat| prose(caveat)));
         if !self.headline.is_empty() {
@@ -25,16 +31,12 @@ impl Document {
 }
 
 fn figure(figure: &Figure) -> String {
-    let detail = if figure.detail.is_empty() {
-        String::new()
-    } else {
-        format!(" ({})", escaped(&figure.detail))
-    };
-    format!(
-        "{}: **{}**{detail}",
-        line(escaped(&figure.label)),
-        escaped(figure.value.trim())
-    )
+    let label = line(&escaped(&figure.label));
+    let value = escaped(figure.value.trim());
+    match figure.detail.as_str() {
+        "" => format!("{label}: **{value}**"),
+        detail => format!("{label}: **{value}** ({})", escaped(detail)),
+    }
 }
 
 fn block(block: &Block) -> String {
@@ -43,31 +45,25 @@ fn block(block: &Block) -> String {
         Block::List(items) => bullets(items.iter().map(|item| prose(item))),
         Block::Warning { text, fix } if fix.is_empty() => format!("> **Warning:** {}", prose(text)),
         Block::Warning { text, fix } => {
-            format!(
-                "> **Warning:** {}\n>\n> {}",
-                prose(text),
-                fenced(&fix.join("\n")).replace('\n', "\n> ")
-            )
+            let fix = fenced(&fix.join("\n")).replace('\n', "\n> ");
+            format!("> **Warning:** {}\n>\n> {fix}", prose(text))
         }
         Block::Code { caption, text } if caption.is_empty() => fenced(text),
         Block::Code { caption, text } => format!("{}\n\n{}", prose(caption), fenced(text)),
         Block::Table(rows) => table(rows),
-        Block::Chart(chart) => format!(
-            "![{}]({}.svg)",
-            escaped(&chart.title),
-            percent_encoded(&chart.name)
-        ),
+        Block::Chart(chart) => {
+            let name = utf8_percent_encode(&chart.name, ENCODED);
+            format!("![{}]({name}.svg)", escaped(&chart.title))
+        }
     }
 }
 
 fn bullets(items: impl Iterator<Item = String>) -> String {
-    items
-        .map(|item| format!("- {item}"))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines: Vec<_> = items.map(|item| format!("- {item}")).collect();
+    lines.join("\n")
 }
 
-/// The fence is longer than any run of backticks inside it.
+/// A block of code, whose fence is longer than any run of backticks inside it.
 fn fenced(text: &str) -> String {
     let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
@@ -76,52 +72,41 @@ fn fenced(text: &str) -> String {
 }
 
 fn table(table: &Table) -> String {
-    let joined = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let columns = || table.columns.iter();
     let mut lines = vec![
-        joined(
-            table
-                .columns
-                .iter()
-                .map(|column| escaped(&column.heading))
-                .collect(),
-        ),
-        joined(
-            table
-                .columns
-                .iter()
-                .map(|column| if column.numeric { "--:" } else { "---" }.to_owned())
-                .collect(),
-        ),
+        table_row(columns().map(|column| escaped(&column.heading))),
+        table_row(columns().map(|column| if column.numeric { "--:" } else { "---" }.into())),
     ];
     for row in &table.rows {
-        let cells = table
-            .cells(row)
-            .map(|(_, text)| escaped(text.trim_matches(' ')));
-        let stressed = |cell: String| {
+        lines.push(table_row(table.cells(row).map(|(_, text)| {
+            let cell = escaped(text.trim_matches(' '));
             if row.highlighted && !cell.is_empty() {
                 format!("**{cell}**")
             } else {
                 cell
             }
-        };
-        lines.push(joined(cells.map(stressed).collect()));
+        })));
     }
     lines.join("\n")
 }
 
+fn table_row(cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |", cells.collect::<Vec<_>>().join(" | "))
+}
+
 fn prose(text: &str) -> String {
-    line(render_prose(text, escaped, |code| {
-        format!("`{}`", printable(code))
-    }))
+    let pieces = inlines(text).into_iter().map(|inline| match inline {
+        Inline::Plain(text) => escaped(text),
+        Inline::Code(text) => format!("`{}`", printable(text)),
+    });
+    line(&pieces.collect::<String>())
 }
 
 /// Keeps text that opens a line from opening a list, a rule or indented code.
-fn line(text: String) -> String {
+fn line(text: &str) -> String {
     let text = text.trim_start();
-    let (digits, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = &text[..text.len() - rest.len()];
     let opens_block = match digits {
         "" => rest.starts_with(['-', '+']),
         _ => matches!(rest.split(' ').next(), Some("." | ")")),
@@ -134,7 +119,8 @@ fn escaped(text: &str) -> String {
     let text = printable(text);
     let mut safe = String::with_capacity(text.len());
     for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let before = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         let special = match c {
             '_' => {
                 !(before.ends_with(char::is_alphanumeric)
@@ -145,20 +131,10 @@ fn escaped(text: &str) -> String {
             '.' => before.ends_with("www"),
             _ => "\\`*[]<>|&~#$".contains(c),
         };
-        safe.extend(special.then_some('\\').into_iter().chain([c]));
+        if special {
+            safe.push('\\');
+        }
+        safe.push(c);
     }
     safe
-}
-
-fn percent_encoded(name: &str) -> String {
-    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
-    name.bytes()
-        .map(|byte| {
-            if plain(byte) {
-                char::from(byte).to_string()
-            } else {
-                format!("%{byte:02X}")
-            }
-        })
-        .collect()
 }

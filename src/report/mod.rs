@@ -1,21 +1,21 @@
 //! Answers into tables, CSV, charts and HTML. Everything here is a pure function.
 
-#[cfg(test)]
-mod accuracy_tests;
 pub(crate) mod answers;
 mod chart;
+mod context;
 mod document;
 mod export;
 mod html;
 mod markdown;
-mod paste;
 mod plots;
 #[cfg(test)]
 mod rendering_tests;
 mod terminal;
+mod text;
 
 use std::io::Write;
 
+pub(crate) use context::{Context, Topic};
 pub(crate) use document::{Document, printable};
 pub(crate) use export::{Reader, attempts_csv};
 

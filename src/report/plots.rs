@@ -5,9 +5,9 @@ use super::chart::{
     Unit,
 };
 use super::document::Block;
+use crate::attempt::{Ending, TaskKind};
 use crate::cluster::Locality;
 use crate::dataset::Dataset;
-use crate::history::{Ending, TaskKind};
 use crate::sim::AttemptRecord;
 use crate::study::Estimate;
 use crate::units::{Span, counted, grouped};
@@ -153,7 +153,13 @@ pub(super) fn timeline(name: &str, title: &str, attempts: &[AttemptRecord], unti
 pub(super) fn where_time_goes(settings: &[(&str, &Estimate)]) -> Block {
     let parts: Vec<_> = settings
         .iter()
-        .map(|(_, estimate)| estimate.parts())
+        .map(|(_, estimate)| {
+            estimate
+                .parts()
+                .into_iter()
+                .map(|(part, seconds)| (part.label(), seconds))
+                .collect::<Vec<_>>()
+        })
         .collect();
     let matters = |part: &usize| {
         settings

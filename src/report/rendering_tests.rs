@@ -178,3 +178,19 @@ fn ragged_and_empty_tables_keep_to_their_columns() {
         );
     }
 }
+
+#[test]
+fn a_table_leaves_out_its_empty_columns() {
+    let row = |cells: &[&str]| Row {
+        cells: cells.iter().map(|&cell| cell.to_owned()).collect(),
+        highlighted: false,
+    };
+    let rows = vec![row(&["", "b", "", "4"]), row(&[""])];
+    let table = Table::new(&["A", "B", "C", "D>", "E"], rows);
+    let document = Document {
+        lead: vec![Block::Table(table)],
+        ..Document::default()
+    };
+    let expected = "| B | D |\n| --- | --: |\n| b | 4 |\n|  |  |\n";
+    assert!(document.markdown().ends_with(expected));
+}

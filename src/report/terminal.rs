@@ -4,9 +4,10 @@ use anstyle::{AnsiColor, Style};
 use comfy_table::{
     CellAlignment, ColumnConstraint, ContentArrangement, LineStyle, TableStyle, Width,
 };
-use unicode_width::UnicodeWidthStr;
+use textwrap::core::display_width;
 
-use super::document::{Block, Document, Section, Table, printable, render_prose};
+use super::document::{Block, Document, Section, Table};
+use super::text::{Inline, inlines, printable, wrap_options};
 
 const FAINT: Style = Style::new().dimmed();
 const STRONG: Style = Style::new().bold();
@@ -17,16 +18,23 @@ const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 /// Points at the best row, for readers without colour.
 const POINTER: &str = "▸";
 const RULE: char = '─';
+/// Stands for a space at which no line may break. Printable text never holds this character.
+const GLUE: &str = "\u{ffff}";
+/// A table may break a word that is longer than this.
+const LONGEST_WHOLE_WORD: usize = 24;
+/// The space on either side of a cell, together.
+const CELL_PADDING: usize = 2;
 
 impl Document {
     /// The text, with ANSI styles. Prose is wrapped to `width`; lines to paste never are.
     pub fn terminal(&self, width: usize) -> String {
         let mut parts = vec![
-            self.terminal_caveats(width) + &styled(FAINT, &wrapped(&self.subject, "", width)),
+            styled(FAINT, &wrapped(&self.subject, "", width)) + &self.terminal_caveats(width),
             styled(STRONG, &wrapped(&self.headline, "", width)),
         ];
         parts.extend(self.lead.iter().map(|each| block(each, width)));
         parts.push(sections(&self.sections, width));
+        parts.push(self.terminal_notes(width));
         parts.retain(|part| !part.is_empty());
         parts.join("\n")
     }
@@ -59,7 +67,7 @@ fn sections(sections: &[Section], width: usize) -> String {
     parts.join("\n")
 }
 
-/// Whole lines, each ending in a newline.
+/// A block as whole lines, each ending in a newline.
 fn block(block: &Block, width: usize) -> String {
     match block {
         Block::Paragraph(text) => wrapped(text, "", width),
@@ -93,61 +101,35 @@ fn listing(text: &str) -> String {
 
 /// Breaks `text` at spaces outside backticks, with later lines hanging under `bullet`.
 fn wrapped(text: &str, bullet: &str, width: usize) -> String {
-    // Printable text holds no newline, so one can stand for each place where a line may break.
-    let words = render_prose(
-        text,
-        |plain| printable(plain).replace(' ', "\n"),
-        |code| format!("`{}`", printable(code)),
-    );
-    let mut lines: Vec<String> = Vec::new();
-    for word in words.lines() {
-        match lines.last_mut() {
-            Some(line) if line.width() + 1 + word.width() <= width => line.extend([" ", word]),
-            Some(_) => lines.push(" ".repeat(bullet.width()) + word),
-            None => lines.push(format!("{bullet}{word}")),
-        }
+    if text.is_empty() {
+        return String::new();
     }
-    lines.into_iter().map(|line| line + "\n").collect()
+    let pieces = inlines(text).into_iter().map(|inline| match inline {
+        Inline::Plain(text) => printable(text),
+        Inline::Code(text) => format!("`{}`", printable(text).replace(' ', GLUE)),
+    });
+    let indent = " ".repeat(bullet.len());
+    let options = wrap_options(width)
+        .initial_indent(bullet)
+        .subsequent_indent(&indent);
+    textwrap::fill(&pieces.collect::<String>(), options).replace(GLUE, " ") + "\n"
 }
 
 fn table(table: &Table, width: usize) -> String {
     let narrow = |width: usize| u16::try_from(width).unwrap_or(u16::MAX);
+    let headings = table
+        .columns
+        .iter()
+        .map(|column| printable(&column.heading));
     let mut grid = comfy_table::Table::new();
     grid.load_style(TableStyle::new().header_separator(LineStyle::none().fill(RULE)))
         .set_content_arrangement(ContentArrangement::Dynamic)
         .set_width(narrow(width))
-        .set_header(
-            [String::new()].into_iter().chain(
-                table
-                    .columns
-                    .iter()
-                    .map(|column| printable(&column.heading)),
-            ),
-        );
-    // Columns may narrow as far as they can without breaking a number or a short word.
-    let longest_word = |text: &str| {
-        text.split(' ')
-            .map(|word| word.width().min(24))
-            .max()
-            .unwrap_or(0)
-    };
-    let mut least: Vec<usize> = table
-        .columns
-        .iter()
-        .map(|column| longest_word(&column.heading))
-        .collect();
+        .set_header([String::new()].into_iter().chain(headings));
     for row in &table.rows {
-        let mut cells = vec![if row.highlighted { POINTER } else { " " }.to_owned()];
-        for ((column, text), least) in table.cells(row).zip(&mut least) {
-            let text = printable(text);
-            *least = (*least).max(if column.numeric {
-                text.width()
-            } else {
-                longest_word(&text)
-            });
-            cells.push(text);
-        }
-        grid.add_row(cells);
+        let pointer = if row.highlighted { POINTER } else { " " };
+        let cells = table.cells(row).map(|(_, text)| printable(text));
+        grid.add_row([pointer.to_owned()].into_iter().chain(cells));
     }
     let mut drawn = grid.column_iter_mut();
     if let Some(pointers) = drawn.next() {
@@ -155,15 +137,12 @@ fn table(table: &Table, width: usize) -> String {
             .set_padding((0, 0))
             .set_constraint(ColumnConstraint::ContentWidth);
     }
-    for ((drawn, column), least) in drawn.zip(&table.columns).zip(least) {
-        drawn.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(narrow(
-            least + 2,
-        ))));
-        drawn.set_cell_alignment(if column.numeric {
-            CellAlignment::Right
-        } else {
-            CellAlignment::Left
-        });
+    for (index, drawn) in drawn.enumerate() {
+        let least = narrow(least_width(table, index) + CELL_PADDING);
+        drawn.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(least)));
+        if table.columns[index].numeric {
+            drawn.set_cell_alignment(CellAlignment::Right);
+        }
     }
     let style = |line: &str| match line {
         _ if line.starts_with(POINTER) => BEST,
@@ -173,4 +152,22 @@ fn table(table: &Table, width: usize) -> String {
     grid.lines()
         .map(|line| styled(style(&line), line.trim_end()))
         .collect()
+}
+
+/// How far the column at `index` can narrow without breaking a number or a short word.
+fn least_width(table: &Table, index: usize) -> usize {
+    let column = &table.columns[index];
+    let longest_word = |text: &str| {
+        let longest = printable(text).split(' ').map(display_width).max();
+        longest.unwrap_or(0).min(LONGEST_WHOLE_WORD)
+    };
+    let cells = table.rows.iter().filter_map(|row| row.cells.get(index));
+    let widths = cells.map(|text| {
+        if column.numeric {
+            display_width(&printable(text))
+        } else {
+            longest_word(text)
+        }
+    });
+    widths.fold(longest_word(&column.heading), usize::max)
 }

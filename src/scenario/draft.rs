@@ -3,15 +3,22 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use toml::de::{DeTable, DeValue};
-use toml::{Table, Value};
+use strum::IntoEnumIterator;
+use toml::Value;
+use toml::de::DeTable;
 
-use super::spec::{Count, List, Spec, VERSION};
-use crate::conf::{Conf, Origin, Prop};
+use super::migration::{self, VERSION};
+use super::spec::{Count, List, Spec};
+use super::toml_text::{as_typed, assign, explain, flattened, note_places};
+use crate::conf::{Conf, Origin, Prop, SiteFile, Source};
 use crate::dataset::{Patterns, Traits};
 use crate::error::{Place, nearest};
 use crate::units::Bytes;
+use crate::uri::without_secrets;
 use crate::{Error, Result};
+
+/// The key that sets whatever the format obeys for the size of a split. Under `nline` it counts lines.
+pub(super) const SPLIT_SIZE: &str = "split_size";
 
 /// Short names for the properties that are swept most.
 const ALIASES: [(&str, Prop); 5] = [
@@ -23,7 +30,7 @@ const ALIASES: [(&str, Prop); 5] = [
 ];
 
 /// The property that a key of `--set` or `--vary` names, if it names one.
-pub(crate) fn property_of(key: &str) -> Option<Prop> {
+pub(super) fn property_of(key: &str) -> Option<Prop> {
     let alias = ALIASES
         .iter()
         .find(|(alias, _)| *alias == key)
@@ -31,18 +38,20 @@ pub(crate) fn property_of(key: &str) -> Option<Prop> {
     alias.or_else(|| Prop::named(key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')))
 }
 
-/// The shortest key that names `prop`.
-pub(crate) fn key_of(prop: Prop) -> &'static str {
+/// The shortest key for the property of this name.
+pub(super) fn key_of(name: &'static str) -> &'static str {
     ALIASES
         .iter()
-        .find(|&&(_, aliased)| aliased == prop)
-        .map_or(prop.name(), |(alias, _)| alias)
+        .find(|(_, prop)| prop.name() == name)
+        .map_or(name, |(alias, _)| alias)
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Draft {
     pub spec: Spec,
     pub conf: Conf,
+    /// A split size that is yet to be turned into properties.
+    pub(super) split_size: Option<u64>,
     /// Where each key was set, by its dotted path.
     places: BTreeMap<String, Place>,
 }
@@ -71,9 +80,9 @@ impl Draft {
         let version = table
             .get("version")
             .and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
-        if let Some(version) = version.filter(|&version| version != VERSION) {
+        if let Some(version) = version.filter(|&version| !(1..=VERSION).contains(&version)) {
             return Err(Error::input(format!(
-                "this is a version {version} scenario, and this splitsim reads version {VERSION}"
+                "this is a version {version} scenario, and this splitsim reads versions 1 to {VERSION}"
             ))
             .at(draft.place("version"))
             .remedy("install a newer splitsim"));
@@ -90,27 +99,74 @@ impl Draft {
         {
             *path = directory.join(&path);
         }
-        let mut conf = Conf::default();
-        for (section, table) in [
-            ("site", std::mem::take(&mut draft.spec.site)),
-            ("conf", std::mem::take(&mut draft.spec.conf)),
-        ] {
-            for (key, value) in flattened(&table) {
-                conf.set(
-                    &key,
-                    &value,
-                    Origin {
-                        place: draft.place(&format!("{section}.{key}")),
-                        typed: section == "conf",
-                    },
-                );
-            }
-        }
+        let conf = draft.take_properties();
         let cluster = draft.spec.cluster.clone();
         draft.lay_over(&conf)?;
         draft.spec.cluster.memory = cluster.memory.or(draft.spec.cluster.memory);
         draft.spec.cluster.cores = cluster.cores.or(draft.spec.cluster.cores);
+        migration::upgrade(&mut draft);
         Ok(draft)
+    }
+
+    /// Moves the properties out of `[site]`, its tables for single site files, and `[conf]`, in that order.
+    fn take_properties(&mut self) -> Conf {
+        let mut site = std::mem::take(&mut self.spec.site);
+        let mut tables = Vec::new();
+        for file in SiteFile::iter() {
+            if let Some(Value::Table(table)) = site.remove(file.name()) {
+                tables.push((format!("site.{}", file.name()), table, Source::Site(file)));
+            }
+        }
+        tables.push(("site".into(), site, Source::Inherited));
+        tables.push((
+            "conf".into(),
+            std::mem::take(&mut self.spec.conf),
+            Source::Typed,
+        ));
+
+        let mut conf = Conf::default();
+        for (section, table, source) in tables {
+            for (name, value) in flattened(&table) {
+                conf.set(
+                    &name,
+                    &without_secrets(&value),
+                    Origin {
+                        place: self.place(&format!("{section}.{name}")),
+                        source,
+                    },
+                );
+            }
+        }
+        conf
+    }
+
+    /// Whether it names the same listings of files and hosts as `other`.
+    pub fn names_the_listings_of(&self, other: &Self) -> bool {
+        let ours = &self.spec.input;
+        let theirs = &other.spec.input;
+        ours.listing == theirs.listing
+            && ours.data == theirs.data
+            && ours.topology == theirs.topology
+    }
+
+    /// Whether, given the same listings, it has the same files as `other` before any format reads them.
+    pub fn has_the_files_of(&self, other: &Self) -> bool {
+        let ours = &self.spec;
+        let theirs = &other.spec;
+        let draws_alike = ours.files.is_empty() || ours.seed == theirs.seed;
+        ours.files == theirs.files
+            && ours.traits == theirs.traits
+            && ours.input.paths == theirs.input.paths
+            && draws_alike
+    }
+
+    /// Checks the range of each key, as reading a file does.
+    pub fn check_ranges(&self) -> Result<()> {
+        let whole = Value::try_from(&self.spec).map_err(Error::input)?;
+        whole
+            .try_into::<Spec>()
+            .map(drop)
+            .map_err(|error| Error::input(error.to_string().trim_end().replace('\n', " ")))
     }
 
     /// Where `key` was set, or else the nearest table around it.
@@ -146,7 +202,14 @@ impl Draft {
     /// Sets a property, as `-D` does.
     pub fn define(&mut self, name: &str, text: &str, place: Place) -> Result<()> {
         let mut conf = Conf::default();
-        conf.set(name, text, Origin { place, typed: true });
+        conf.set(
+            name,
+            &without_secrets(text),
+            Origin {
+                place,
+                source: Source::Typed,
+            },
+        );
         self.lay_over(&conf)
     }
 
@@ -169,6 +232,10 @@ impl Draft {
                 )
             }
             (prop, name) if prop.is_some() || name != key => self.define(name, text, place),
+            _ if key == SPLIT_SIZE => {
+                self.split_size = Some(text.parse::<Bytes>().map_err(|error| error.at(place))?.0);
+                Ok(())
+            }
             _ if key == "job.format" || key == "format" => {
                 self.spec.job.set_format(
                     text.trim_matches('"')
@@ -235,6 +302,17 @@ impl Draft {
         let fault = |key: &str, message: &str, remedy: &str| {
             Err(Error::input(message).at(self.place(key)).remedy(remedy))
         };
+        if spec
+            .calibration
+            .as_ref()
+            .is_some_and(|calibration| !(0.0..=1000.0).contains(&calibration.replay_error))
+        {
+            return fault(
+                "calibration.replay_error",
+                "replay_error must be from 0 to 1000",
+                "calibrate again",
+            );
+        }
         if spec.traits.len() > Traits::MAX {
             return fault(
                 "traits",
@@ -305,118 +383,4 @@ impl Draft {
         }
         Ok(())
     }
-}
-
-/// Undoes what pasting adds: other line ends, a prompt or a code fence, and unbreakable spaces around keys.
-fn as_typed(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.lines().map(|line| match line.trim_start() {
-        pasted if pasted.starts_with("```") || pasted.starts_with("$ ") => "\n".to_owned(),
-        _ => {
-            let (unquoted, rest) = line.split_at(line.find(['"', '\'']).unwrap_or(line.len()));
-            format!("{}{rest}\n", unquoted.replace('\u{a0}', " "))
-        }
-    });
-    lines.collect()
-}
-
-/// Sets `path` below `target`. A key below a list of tables goes to the one numbered, or else to them all.
-fn assign(target: &mut Value, path: &[&str], value: &Value) -> Result<()> {
-    let Some((&first, rest)) = path.split_first() else {
-        *target = value.clone();
-        return Ok(());
-    };
-    match (target, first.parse::<usize>()) {
-        (Value::Array(items), Ok(index)) if index < items.len() => {
-            assign(&mut items[index], rest, value)
-        }
-        (Value::Array(items), Err(_)) => items
-            .iter_mut()
-            .try_for_each(|item| assign(item, path, value)),
-        (Value::Table(table), Err(_)) => {
-            let is_list = ["files", "traits", "kinds"].contains(&first);
-            let fresh = if is_list {
-                Value::Array(vec![Table::new().into()])
-            } else {
-                Table::new().into()
-            };
-            assign(table.entry(first).or_insert(fresh), rest, value)
-        }
-        _ => Err(Error::input(format!("there is no `{first}` there"))
-            .remedy("lists count from 0, as in files.0.count")),
-    }
-}
-
-/// Each dotted key with its text, since a property's name may be written without quotes. Lists become `a,b`.
-pub(super) fn flattened(table: &Table) -> Vec<(String, String)> {
-    fn text(value: &Value) -> String {
-        match value {
-            Value::String(text) => text.clone(),
-            Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(","),
-            other => other.to_string(),
-        }
-    }
-    let entries = table.iter().flat_map(|(key, value)| match value {
-        Value::Table(inner) => flattened(inner)
-            .into_iter()
-            .map(|(rest, text)| (format!("{key}.{rest}"), text))
-            .collect(),
-        other => vec![(key.clone(), text(other))],
-    });
-    entries.collect()
-}
-
-fn note_places(table: &DeTable, prefix: &str, note: &mut impl FnMut(String, usize)) {
-    for (key, value) in table {
-        let path = format!("{prefix}{}", key.get_ref());
-        match value.get_ref() {
-            DeValue::Table(inner) => note_places(inner, &format!("{path}."), note),
-            DeValue::Array(items) => {
-                for (index, inner) in items
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, item)| Some((index, item.get_ref().as_table()?)))
-                {
-                    note_places(inner, &format!("{path}.{index}."), note);
-                }
-            }
-            _ => {}
-        }
-        note(path, key.span().start);
-    }
-}
-
-/// Serde's message, with the nearest key where one is unknown.
-fn explain(message: &str) -> Error {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match (message.starts_with("unknown "), quoted.next()) {
-        (true, Some(unknown)) => {
-            let (known, what): (Vec<_>, _) =
-                (quoted.collect(), if message.starts_with("unknown field") { "key" } else { "choice" });
-            Error::input(format!("unknown {what} `{unknown}`")).remedy(
-                match nearest(unknown, known.iter().copied(), 2.max(unknown.len() / 3)) {
-                    Some(key) => format!("did you mean `{key}`?"),
-                    None => format!("here splitsim takes {}", known.join(", ")),
-                },
-            )
-        }
-        _ if message.starts_with("invalid type: string")
-            && ["64", "usize", "u16", "u32", "boolean"].iter().any(|wanted| message.ends_with(wanted)) =>
-        {
-            Error::input(plainly(message)).remedy("write it as a bare value, with no quotes or unit")
-        }
-        _ if message.contains("help:") => Error::input(message.trim_end()),
-        _ => Error::input(plainly(message))
-            .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
-    }
-}
-
-/// Without the names of Rust's types.
-fn plainly(message: &str) -> String {
-    let whole = ["u16", "u32", "u64", "usize", "i64"]
-        .into_iter()
-        .fold(message.trim_end().to_owned(), |text, name| {
-            text.replace(name, "a whole number")
-        });
-    whole.replace("f64", "a number")
 }

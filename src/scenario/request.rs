@@ -3,14 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Scenario;
-use super::draft::Draft;
+use indexmap::IndexMap;
+
 use super::spec::{InputSpec, List};
-use crate::cluster::{Storage, Topology};
-use crate::conf::{Conf, Format};
-use crate::dataset::{Group, Inventory, Sizes, select};
+use super::{Draft, Scenario, Sources};
+use crate::conf::{Conf, Topic};
+use crate::dataset::{Group, Sizes};
 use crate::error::Place;
-use crate::units::{Bytes, counted};
+use crate::format::{Choice, Format};
+use crate::units::Bytes;
 use crate::{Error, Result, import};
 
 /// What to study. Each field is the flag of the same name, and overrides the scenario file.
@@ -42,16 +43,6 @@ pub struct Request {
     pub vary: Vec<(String, String)>,
 }
 
-/// What was read from listings. Every variation of a scenario shares it.
-#[derive(Debug, Default)]
-pub(crate) struct Given {
-    pub inventory: Option<Arc<Inventory>>,
-    /// The hosts of a topology listing.
-    pub hosts: Option<Topology>,
-    /// What was read, and what was skipped.
-    pub notes: Vec<String>,
-}
-
 impl Request {
     /// Reads every file, and checks the whole.
     ///
@@ -59,8 +50,24 @@ impl Request {
     /// Whatever cannot be read or understood, with its file, line and remedy.
     pub fn load(&self) -> Result<Scenario> {
         let draft = self.draft(&Conf::default())?;
-        let given = Given::read(&draft)?;
-        let scenario = Scenario::new(self.name(), draft, given)?;
+        let sources = Arc::new(Sources::read(&draft)?);
+        self.scenario_of(draft, sources)
+    }
+
+    /// The same, but takes over the listings of `earlier` if it names the same ones: a pipe can be read only once.
+    pub(crate) fn load_beside(&self, earlier: &Scenario) -> Result<Scenario> {
+        let draft = self.draft(&Conf::default())?;
+        let is_same = draft.names_the_listings_of(&earlier.draft);
+        let sources = if is_same {
+            earlier.sources.clone()
+        } else {
+            Arc::new(Sources::read(&draft)?)
+        };
+        self.scenario_of(draft, sources)
+    }
+
+    fn scenario_of(&self, draft: Draft, sources: Arc<Sources>) -> Result<Scenario> {
+        let scenario = Scenario::new(self.name(), draft, sources)?;
         self.check_units(&scenario)?;
         Ok(scenario)
     }
@@ -71,13 +78,25 @@ impl Request {
         for (key, value) in &self.set {
             if ["maxsize", "minsize"].contains(&key.as_str())
                 && value != "1"
-                && scenario.dataset.total() > LARGE_INPUT
+                && scenario.case.dataset().total() > LARGE_INPUT
             {
                 Bytes::of_large_thing(value)
                     .map_err(|error| error.at(Place::new(format!("--set {key}"))))?;
             }
         }
         Ok(())
+    }
+
+    /// The format that a flag names, which wins over what a past run's record shows.
+    pub(crate) fn named_format(&self) -> Result<Option<Choice>> {
+        match self
+            .set
+            .iter()
+            .rfind(|(key, _)| key == "job.format" || key == "format")
+        {
+            Some((_, text)) => text.trim_matches('"').parse().map(Some),
+            None => Ok(self.format.map(Choice::from)),
+        }
     }
 
     pub(crate) fn name(&self) -> String {
@@ -112,9 +131,7 @@ impl Request {
         };
         // A job's record repeats the client's idea of the cluster, which the site files know better.
         let mut own = of_job.clone();
-        own.retain(|prop| {
-            !prop.name().starts_with("yarn.") || prop.name().starts_with("yarn.app.")
-        });
+        own.retain(|prop| !matches!(prop.topic(), Topic::Yarn | Topic::Queues));
         draft.lay_over(of_job)?;
         draft.lay_over(&import::read_conf(&self.conf)?)?;
         draft.lay_over(&own)?;
@@ -153,16 +170,21 @@ impl Request {
         }
         if !self.cluster.is_empty() {
             spec.input.topology = List(self.cluster.clone());
-            (spec.cluster.nodes, spec.cluster.racks) = (None, None);
+            spec.cluster.nodes = None;
+            spec.cluster.racks = None;
         }
         if let Some(format) = self.format {
-            spec.job.set_format(format);
+            spec.job.set_format(format.into());
         }
         if !self.vary.is_empty() {
-            spec.sweep = self
-                .vary
-                .iter()
-                .map(|(key, range)| (key.clone(), range.as_str().into()))
+            // A key that is given twice takes the values of both.
+            let mut ranges = IndexMap::<&String, Vec<&str>>::new();
+            for (key, range) in &self.vary {
+                ranges.entry(key).or_default().push(range);
+            }
+            spec.sweep = ranges
+                .into_iter()
+                .map(|(key, ranges)| (key.clone(), ranges.join(",").into()))
                 .collect();
         }
         if !self.pools.is_empty() {
@@ -179,100 +201,5 @@ impl Request {
         }
         draft.spec.remove_secrets();
         Ok(draft)
-    }
-}
-
-impl Given {
-    pub fn read(draft: &Draft) -> Result<Self> {
-        draft.check()?;
-        let (input, mut given) = (&draft.spec.input, Self::default());
-        if u8::from(!draft.spec.files.is_empty())
-            + u8::from(input.listing.is_some())
-            + u8::from(!input.data.0.is_empty())
-            > 1
-        {
-            return Err(Error::input("the input is given in more than one way")
-                .at(draft.place("input"))
-                .remedy("keep one of [[files]], `listing` and `data`"));
-        }
-        if !input.topology.0.is_empty() {
-            let hosts = import::read_topology(&input.topology.0)?;
-            let (nodes, racks) = (
-                counted(hosts.topology.node_count(), "host"),
-                counted(hosts.topology.rack_count(), "rack"),
-            );
-            given
-                .notes
-                .push(format!("Read {nodes} in {racks} from {}.", hosts.form));
-            given.notes.extend(hosts.notes);
-            given.hosts = Some(hosts.topology);
-        }
-        let (listed, form, notes) = match &input.listing {
-            Some(file) => {
-                let listing = import::read_listing(file, given.hosts.as_ref())?;
-                (listing.inventory, listing.form, listing.notes)
-            }
-            None if !input.data.0.is_empty() => (
-                import::read_local(&input.data.0)?.inventory,
-                "local files",
-                Vec::new(),
-            ),
-            None if input.paths.0.is_empty() => return Ok(given),
-            None => {
-                return Err(
-                    Error::input("--input picks from a listing, and there is none")
-                        .remedy("add --files"),
-                );
-            }
-        };
-        // A local file that is named outright is read even from a hidden directory.
-        let named: Vec<_> = input
-            .data
-            .0
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        let roots = if input.paths.0.is_empty() {
-            &named
-        } else {
-            &input.paths.0
-        };
-        let selection = select(listed, roots, draft.spec.job.format == Some(Format::Spark))?;
-        let mut inventory = selection.inventory;
-        let mut read = format!(
-            "Read {} ({}) from {form}",
-            counted(inventory.len(), "file"),
-            Bytes(inventory.total_bytes())
-        );
-        for (count, why) in [
-            (selection.outside, "outside the input paths"),
-            (selection.hidden, "hidden by a name that starts with _ or ."),
-        ] {
-            if count > 0 {
-                read += &format!("; skipped {} {why}", counted(count, "file"));
-            }
-        }
-        if inventory.len() == 0 {
-            return Err(
-                Error::input(format!("the job would have no input. {read}."))
-                    .remedy("list the files recursively, or name a hidden directory with --input"),
-            );
-        }
-        if inventory.is_located()
-            && inventory
-                .replicas()
-                .items()
-                .iter()
-                .all(|&host| inventory.topology.host(host) == Topology::NOWHERE)
-        {
-            inventory.storage = inventory
-                .storage
-                .filter(|&storage| storage != Storage::Hdfs)
-                .or(Some(Storage::S3));
-        }
-        given.notes.push(read + ".");
-        given.notes.extend(notes);
-        given.inventory = Some(Arc::new(inventory));
-        Ok(given)
     }
 }

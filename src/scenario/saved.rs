@@ -1,12 +1,15 @@
 //! A scenario as files that run again on their own, wherever the originals have gone.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::spec::{List, VERSION};
-use super::{Count, Scenario};
-use crate::cluster::{NodeId, Topology};
+use super::migration::VERSION;
+use super::spec::{List, Spec};
+use super::{Concern, Count, Scenario};
+use crate::cluster::{ListedHosts, NodeId, Storage, Topology};
+use crate::conf::{Conf, Source};
 use crate::dataset::Inventory;
 use crate::import::{URL_ENCODED, is_remark};
 use crate::{Error, Result};
@@ -21,62 +24,100 @@ impl Scenario {
     /// The name of the saved scenario in an output directory.
     pub(crate) const FILE: &str = "scenario.toml";
 
+    /// What an output directory may hold of a scenario.
+    pub(crate) const FILES: [&str; 3] = [Self::FILE, INVENTORY, TOPOLOGY];
+
+    /// Whether `file` is a saved scenario that holds a calibration.
+    pub(crate) fn is_calibration(file: &Path) -> bool {
+        let table = std::fs::read_to_string(file)
+            .ok()
+            .and_then(|text| text.parse::<toml::Table>().ok());
+        table.is_some_and(|table| table.contains_key("calibration"))
+    }
+
     /// The scenario with every flag applied, and copies of what was read from listings. Each comes with its name.
-    pub(crate) fn saved(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let (mut spec, mut files) = (self.spec().clone(), Vec::new());
-        (spec.version, spec.seed, spec.runs) =
-            (Some(VERSION), Some(self.seed()), Some(Count(self.runs())));
-        spec.job.format = Some(self.format);
-        for (name, setting) in self.conf().settings() {
-            let value = setting
-                .text
-                .parse::<i64>()
-                .ok()
-                .filter(|number| number.to_string() == setting.text);
-            let table = if setting.origin.typed {
-                &mut spec.conf
-            } else {
-                &mut spec.site
-            };
-            table.insert(
-                name.to_owned(),
-                value.map_or_else(|| setting.text.as_str().into(), toml::Value::from),
-            );
-        }
+    pub(crate) fn saved(&self) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        let parts = self.case.parts();
+        let mut spec = self.spec().clone();
+        spec.version = Some(VERSION);
+        spec.seed = Some(parts.seed.0);
+        spec.runs = Some(Count(parts.runs));
+        spec.job.format = Some(parts.job.choice);
+        let mut conf = self.draft.conf.clone();
+        conf.look_through(parts.job.choice.site_view());
+        save_properties(&conf, &mut spec);
         for path in &mut spec.input.data.0 {
             *path = std::path::absolute(&path).map_err(Error::other)?;
         }
-        if let (Some(listed), true) = (&self.given.inventory, spec.input.data.0.is_empty()) {
+
+        let mut files = Vec::new();
+        if let Some(listed) = self
+            .sources
+            .inventory
+            .as_ref()
+            .filter(|_| spec.input.data.0.is_empty())
+        {
             files.push((
-                INVENTORY.into(),
-                inventory_csv(listed).map_err(Error::other)?,
+                INVENTORY,
+                inventory_csv(listed, &parts.source.below_input_paths()?).map_err(Error::other)?,
             ));
             spec.input.listing = Some(INVENTORY.into());
-            spec.cluster.storage = spec.cluster.storage.or(listed
+            spec.cluster.storage = spec
+                .cluster
                 .storage
-                .filter(|storage| *storage != crate::cluster::Storage::Hdfs));
+                .or(listed.storage.filter(|&storage| storage != Storage::Hdfs));
         }
-        if let Some((topology, workers)) = self.given.topology() {
+        if let Some(ListedHosts { topology, workers }) = self.sources.hosts() {
             files.push((
-                TOPOLOGY.into(),
+                TOPOLOGY,
                 topology_csv(topology, workers).map_err(Error::other)?,
             ));
             spec.input.topology = List(vec![TOPOLOGY.into()]);
         }
         let mut table = toml::Table::try_from(&spec).map_err(Error::other)?;
         prune(&mut table);
-        let defaults = self
+        let assumed = self
             .assumed_cluster()
             .into_iter()
-            .chain(self.assumptions(super::Concern::Time));
-        let header: String = defaults
+            .chain(self.assumptions(Concern::Time));
+        let header: String = assumed
             .map(|line| format!("# {}\n", line.replace(char::is_control, " ")))
             .collect();
         files.push((
-            Self::FILE.into(),
+            Self::FILE,
             format!("# Written by splitsim.\n{header}\n{table}").into_bytes(),
         ));
         Ok(files)
+    }
+}
+
+/// Each site file keeps its own table, since another engine would see other files. Of the rest, only what wins is kept.
+fn save_properties(conf: &Conf, spec: &mut Spec) {
+    for setting in conf.given() {
+        let number = setting
+            .text
+            .parse::<i64>()
+            .ok()
+            .filter(|number| number.to_string() == setting.text);
+        let value = number.map_or_else(|| setting.text.as_str().into(), toml::Value::from);
+        let table = match setting.origin.source {
+            Source::Site(file) => spec
+                .site
+                .entry(file.name())
+                .or_insert(toml::Table::new().into())
+                .as_table_mut(),
+            _ if !conf
+                .settings()
+                .any(|(_, winner)| std::ptr::eq(winner, setting)) =>
+            {
+                None
+            }
+            Source::Typed | Source::Script => Some(&mut spec.conf),
+            Source::Inherited => Some(&mut spec.site),
+        };
+        if let Some(table) = table {
+            table.insert(setting.name.clone(), value);
+        }
     }
 }
 
@@ -142,7 +183,7 @@ fn topology_csv(topology: &Topology, workers: usize) -> csv::Result<Vec<u8>> {
         .map_err(|error| error.into_error().into())
 }
 
-fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
+fn inventory_csv(inventory: &Inventory, files: &[usize]) -> csv::Result<Vec<u8>> {
     let topology = &inventory.topology;
     let nodes: Vec<SavedNode> = topology
         .nodes()
@@ -158,7 +199,7 @@ fn inventory_csv(inventory: &Inventory) -> csv::Result<Vec<u8>> {
         "replication",
         URL_ENCODED,
     ])?;
-    for file in 0..inventory.len() {
+    for &file in files {
         let path = inventory.path(file);
         let mut is_encoded = !is_plain(path);
         locations.clear();

@@ -4,16 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Error;
 use crate::cluster::{Storage, Topology};
-use crate::conf::{Format, Release};
+use crate::conf::Release;
 use crate::dataset::{Group, Traits};
-use crate::job::{Costs, Crowding};
+use crate::engine::{Engine, Launch};
+use crate::format::Choice;
+use crate::job::Calibration;
 use crate::units::{Bytes, Rate, Span};
 use crate::uri::without_secrets;
-use crate::{Engine, Error};
-
-/// The version of the format that this release writes.
-pub(super) const VERSION: u32 = 1;
 
 /// A number that is refused, on its own line, unless it is from `MIN` to `MAX` thousandths.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,7 +145,7 @@ impl<'de, T: From<String>> Deserialize<'de> for List<T> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct JobSpec {
-    pub format: Option<Format>,
+    pub format: Option<Choice>,
     pub pools: List<String>,
     pub am_startup: Option<Span>,
     pub startup: Option<Span>,
@@ -199,69 +198,25 @@ impl Spec {
 }
 
 impl JobSpec {
-    pub fn costs(&self, engine: Engine) -> Costs {
-        let typical = Costs::typical(engine);
-        let startup = self.startup.unwrap_or(typical.startup);
-        Costs {
-            am_startup: self.am_startup.unwrap_or(typical.am_startup),
-            startup,
-            reduce_startup: self.reduce_startup.unwrap_or(startup),
-            warmup: self.warmup.unwrap_or(typical.warmup),
-            exit: self.exit.unwrap_or(typical.exit),
-            open: self.open.unwrap_or(typical.open),
-            rate: self.rate.unwrap_or(typical.rate),
-            noise: self.noise.map_or(typical.noise, |sigma| sigma.0),
-            startup_noise: self
-                .startup_noise
-                .map_or(typical.startup_noise, |sigma| sigma.0),
-            failure_rate: self
-                .failure_rate
-                .map_or(typical.failure_rate, |share| share.0),
-            output: self.output.map_or(typical.output, |ratio| ratio.0),
-            reduce_rate: self.reduce_rate.unwrap_or(typical.reduce_rate),
-            fetch: self.fetch.unwrap_or(typical.fetch),
-            crowding: Crowding {
-                crowd: self
-                    .crowd
-                    .map_or(typical.crowding.crowd, |count| count.0 as u32),
-                processing: self
-                    .crowding
-                    .map_or(typical.crowding.processing, |share| share.0),
-                startup: self
-                    .startup_crowding
-                    .map_or(typical.crowding.startup, |share| share.0),
-            },
+    pub fn set_format(&mut self, choice: Choice) {
+        if let Some(earlier) = self.format.replace(choice) {
+            self.move_between(earlier.format.engine(), choice.format.engine());
         }
     }
 
-    /// Starting a thread is nothing like starting a JVM, so those costs do not carry over to or from Spark.
-    pub fn set_format(&mut self, format: Format) {
-        let is_spark = |format| format == Format::Spark;
-        if self
-            .format
-            .replace(format)
-            .is_some_and(|earlier| is_spark(earlier) != is_spark(format))
-        {
-            (
-                self.am_startup,
-                self.startup,
-                self.reduce_startup,
-                self.warmup,
-            ) = (None, None, None, None);
-            (self.startup_noise, self.startup_crowding) = (None, None);
+    /// Starting a thread is nothing like starting a JVM, so those costs do not carry over from one to the other.
+    pub(super) fn move_between(&mut self, from: Engine, to: Engine) {
+        let starts_threads = |engine: Engine| engine.rules().launch() == Launch::Thread;
+        if starts_threads(from) != starts_threads(to) {
+            *self = Self {
+                am_startup: None,
+                startup: None,
+                reduce_startup: None,
+                warmup: None,
+                startup_noise: None,
+                startup_crowding: None,
+                ..self.clone()
+            };
         }
     }
-}
-
-/// How well past runs fixed the costs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Calibration {
-    pub runs: usize,
-    /// The smallest and the largest mean split that was observed.
-    pub split_sizes: [Bytes; 2],
-    /// Of a task's start-up, its time for each open and its time for each uncompressed MB, all in seconds.
-    pub covariance: [[f64; 3]; 3],
-    /// The root mean square of the relative errors in replaying the runs.
-    pub replay_error: Ratio,
 }

@@ -5,13 +5,20 @@ use std::collections::{BinaryHeap, VecDeque};
 
 use crate::units::Instant;
 
-/// Events in order of time, and of insertion where times tie.
-pub(super) struct Agenda<E> {
+/// A clock, and the events to come in order of time, and of insertion where times tie.
+pub(crate) struct Agenda<E> {
     /// Most events are added in order, and those need no heap.
-    in_order: VecDeque<(Instant, u64, E)>,
-    others: BinaryHeap<Reverse<(Instant, u64, E)>>,
+    in_order: VecDeque<Entry<E>>,
+    others: BinaryHeap<Reverse<Entry<E>>>,
     added: u64,
     now: Instant,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry<E> {
+    at: Instant,
+    sequence: u64,
+    event: E,
 }
 
 impl<E: Ord> Agenda<E> {
@@ -24,28 +31,45 @@ impl<E: Ord> Agenda<E> {
         }
     }
 
+    pub fn now(&self) -> Instant {
+        self.now
+    }
+
+    /// Moves the clock on, for an event that is not on the agenda.
+    pub fn advance_to(&mut self, moment: Instant) {
+        assert!(moment >= self.now, "time never runs backwards");
+        self.now = moment;
+    }
+
     pub fn add(&mut self, at: Instant, event: E) {
         assert!(at >= self.now, "time never runs backwards");
         self.added += 1;
-        if self.in_order.back().is_none_or(|last| last.0 <= at) {
-            self.in_order.push_back((at, self.added, event));
+        let entry = Entry {
+            at,
+            sequence: self.added,
+            event,
+        };
+        if self.in_order.back().is_none_or(|last| last.at <= at) {
+            self.in_order.push_back(entry);
         } else {
-            self.others.push(Reverse((at, self.added, event)));
+            self.others.push(Reverse(entry));
         }
     }
 
+    #[inline]
     pub fn next_time(&self) -> Instant {
         let in_order = self
             .in_order
             .front()
-            .map_or(Instant::NEVER, |first| first.0);
+            .map_or(Instant::NEVER, |first| first.at);
         self.others
             .peek()
-            .map_or(in_order, |Reverse(first)| first.0.min(in_order))
+            .map_or(in_order, |Reverse(first)| first.at.min(in_order))
     }
 
+    /// Takes the next event, and moves the clock to it.
     pub fn pop(&mut self) -> Option<E> {
-        let (at, _, event) = match (self.in_order.front(), self.others.peek()) {
+        let Entry { at, event, .. } = match (self.in_order.front(), self.others.peek()) {
             (Some(first), Some(Reverse(other))) if other < first => self.others.pop()?.0,
             (None, _) => self.others.pop()?.0,
             (Some(_), _) => self.in_order.pop_front()?,
@@ -56,32 +80,49 @@ impl<E: Ord> Agenda<E> {
 }
 
 /// A fixed set of timers that are reset far more often than they fire: a tournament tree.
-pub(super) struct Timers {
-    /// The earliest time below each node of the tree, and whose it is. The leaves are the second half.
-    tree: Vec<(Instant, u32)>,
+pub(crate) struct Timers {
+    /// The earliest timer below each node of the tree. The leaves are the second half.
+    tree: Vec<Timer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Timer {
+    pub at: Instant,
+    pub index: u32,
+}
+
+impl Timer {
+    pub const UNSET: Self = Self {
+        at: Instant::NEVER,
+        index: 0,
+    };
 }
 
 impl Timers {
     pub fn new(count: usize) -> Self {
         Self {
-            tree: vec![(Instant::NEVER, 0); 2 * count.next_power_of_two()],
+            tree: vec![Timer::UNSET; 2 * count.next_power_of_two()],
         }
     }
 
     #[inline]
-    pub fn set(&mut self, timer: usize, at: Instant) {
-        let (mut node, mut winner) = (self.tree.len() / 2 + timer, (at, timer as u32));
+    pub fn set(&mut self, index: usize, at: Instant) {
+        let mut node = self.tree.len() / 2 + index;
+        let mut winner = Timer {
+            at,
+            index: index as u32,
+        };
         while node > 1 {
             self.tree[node] = winner;
             let rival = self.tree[node ^ 1];
-            winner = std::hint::select_unpredictable(rival.0 < winner.0, rival, winner);
+            winner = std::hint::select_unpredictable(rival.at < winner.at, rival, winner);
             node /= 2;
         }
         self.tree[1] = winner;
     }
 
-    pub fn first(&self) -> (Instant, usize) {
-        (self.tree[1].0, self.tree[1].1 as usize)
+    pub fn first(&self) -> Timer {
+        self.tree[1]
     }
 }
 
@@ -111,8 +152,20 @@ mod tests {
         let mut timers = Timers::new(5);
         timers.set(4, at(7));
         timers.set(1, at(3));
-        assert_eq!(timers.first(), (at(3), 1));
+        assert_eq!(
+            timers.first(),
+            Timer {
+                at: at(3),
+                index: 1
+            }
+        );
         timers.set(1, Instant::NEVER);
-        assert_eq!(timers.first(), (at(7), 4));
+        assert_eq!(
+            timers.first(),
+            Timer {
+                at: at(7),
+                index: 4
+            }
+        );
     }
 }

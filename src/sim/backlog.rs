@@ -1,17 +1,18 @@
-//! Maps that wait for a place to run: a queue for each host and rack, oldest first.
+//! Maps that wait for somewhere to run: a queue for each host and rack, oldest first.
 
 use std::collections::VecDeque;
 
+use super::ids::TaskId;
+use super::location::Location;
 use super::tasks::Tasks;
-use super::work::TaskId;
 use crate::cluster::{Locality, NodeId};
 use crate::ragged::Ragged;
 
-pub(super) struct Backlog<'a> {
+pub(crate) struct Backlog<'a> {
     tasks: &'a Tasks<'a>,
     by_node: Queues,
-    /// Under each rack's place, and last those that ask for no place. Most tasks run on one of their hosts, so these are
-    /// made when first needed, of whatever is left by then.
+    /// A queue under each rack's [`Location`], and a last one for tasks that run anywhere. Most tasks run on one of their
+    /// hosts, so these are made when first needed, of whatever is left by then.
     by_rack: Option<Queues>,
     /// No task before this one is queued.
     oldest: usize,
@@ -19,8 +20,8 @@ pub(super) struct Backlog<'a> {
     returned: VecDeque<TaskId>,
     state: Vec<State>,
     count: usize,
-    /// How many of the waiting tasks ask for no place.
-    placeless: usize,
+    /// How many of the waiting tasks prefer no host and no rack.
+    without_preference: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,15 +57,13 @@ impl Queues {
 }
 
 impl<'a> Backlog<'a> {
-    /// With every task waiting.
+    /// A backlog in which every task waits.
     pub fn new(tasks: &'a Tasks<'a>) -> Self {
         let by_node = Ragged::grouped(tasks.topology.node_count(), |queues| {
             for task in tasks.ids() {
-                tasks
-                    .wishes(task)
-                    .0
-                    .iter()
-                    .for_each(|host| queues.add(host.index(), task));
+                for host in tasks.preference(task).hosts {
+                    queues.add(host.index(), task);
+                }
             }
         });
         Self {
@@ -75,12 +74,19 @@ impl<'a> Backlog<'a> {
             returned: VecDeque::new(),
             state: vec![State::Queued; tasks.len()],
             count: tasks.len(),
-            placeless: tasks.ids().filter(|&task| tasks.is_placeless(task)).count(),
+            without_preference: tasks
+                .ids()
+                .filter(|&task| tasks.runs_anywhere(task))
+                .count(),
         }
     }
 
     pub fn len(&self) -> usize {
         self.count
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
     }
 
     pub fn contains(&self, task: TaskId) -> bool {
@@ -89,17 +95,17 @@ impl<'a> Backlog<'a> {
 
     /// Whether any waiting task asks for a host or a rack.
     pub fn has_preferences(&self) -> bool {
-        self.count > self.placeless
+        self.count > self.without_preference
     }
 
     pub fn add(&mut self, task: TaskId) {
         self.state[task as usize] = State::Returned;
         self.returned.push_back(task);
         self.count += 1;
-        self.placeless += usize::from(self.tasks.is_placeless(task));
+        self.without_preference += usize::from(self.tasks.runs_anywhere(task));
     }
 
-    /// Gives whether it was waiting.
+    /// Takes `task` out, and gives whether it was waiting.
     #[inline]
     pub fn remove(&mut self, task: TaskId) -> bool {
         match std::mem::replace(&mut self.state[task as usize], State::Taken) {
@@ -108,26 +114,28 @@ impl<'a> Backlog<'a> {
             State::Queued => {}
         }
         self.count -= 1;
-        self.placeless -= usize::from(self.placeless > 0 && self.tasks.is_placeless(task));
+        if self.without_preference > 0 && self.tasks.runs_anywhere(task) {
+            self.without_preference -= 1;
+        }
         true
     }
 
     /// Takes the oldest task that asks for `node`, for its rack, or for anything at all.
     #[inline]
     pub fn take(&mut self, node: NodeId, locality: Locality) -> Option<TaskId> {
-        let (tasks, topology) = (self.tasks, self.tasks.topology);
+        let tasks = self.tasks;
         match locality {
             Locality::Node => {
                 let queued = self.by_node.front(node.index(), &self.state);
-                self.take_either(queued, |task| tasks.wishes(task).0.contains(&node))
+                self.take_either(queued, |task| tasks.preference(task).hosts.contains(&node))
             }
             Locality::Rack if self.has_preferences() => {
-                let rack = Tasks::place_of_rack(topology, topology.rack_of(node));
-                let queued = self.front_by_rack(rack);
+                let rack = Location::rack_of(tasks.topology, node);
+                let queued = self.front_by_rack(rack.index());
                 self.take_either(queued, |task| {
-                    let mut asks = false;
-                    tasks.each_place(task, |place| asks |= place == rack);
-                    asks
+                    let mut prefers_rack = false;
+                    tasks.each_location(task, |location| prefers_rack |= location == rack);
+                    prefers_rack
                 })
             }
             Locality::Rack => None,
@@ -144,41 +152,21 @@ impl<'a> Backlog<'a> {
         }
     }
 
-    /// Takes the oldest task that asks for no place.
-    pub fn take_placeless(&mut self) -> Option<TaskId> {
-        if self.placeless == 0 {
+    /// Takes the oldest task that prefers no host and no rack.
+    pub fn take_without_preference(&mut self) -> Option<TaskId> {
+        if self.without_preference == 0 {
             return None;
         }
-        let (tasks, queued) = (
-            self.tasks,
-            self.front_by_rack(Tasks::place_count(self.tasks.topology)),
-        );
-        self.take_either(queued, |task| tasks.is_placeless(task))
+        let tasks = self.tasks;
+        let queued = self.front_by_rack(Location::count(tasks.topology));
+        self.take_either(queued, |task| tasks.runs_anywhere(task))
     }
 
     fn front_by_rack(&mut self, queue: usize) -> Option<TaskId> {
-        let (tasks, state, topology) = (self.tasks, &self.state, self.tasks.topology);
-        let by_rack = self.by_rack.get_or_insert_with(|| {
-            Queues::new(Ragged::grouped(
-                Tasks::place_count(topology) + 1,
-                |queues| {
-                    for task in tasks
-                        .ids()
-                        .filter(|&task| state[task as usize] == State::Queued)
-                    {
-                        if tasks.is_placeless(task) {
-                            queues.add(Tasks::place_count(topology), task);
-                        }
-                        tasks.each_place(task, |place| {
-                            if place >= topology.node_count() {
-                                queues.add(place, task);
-                            }
-                        });
-                    }
-                },
-            ))
-        });
-        by_rack.front(queue, state)
+        let by_rack = self
+            .by_rack
+            .get_or_insert_with(|| queue_by_rack(self.tasks, &self.state));
+        by_rack.front(queue, &self.state)
     }
 
     /// Takes the queued task, or else the first returned one that suits.
@@ -192,4 +180,23 @@ impl<'a> Backlog<'a> {
         self.remove(task);
         Some(task)
     }
+}
+
+fn queue_by_rack(tasks: &Tasks, state: &[State]) -> Queues {
+    let anywhere = Location::count(tasks.topology);
+    Queues::new(Ragged::grouped(anywhere + 1, |queues| {
+        for task in tasks.ids() {
+            if state[task as usize] != State::Queued {
+                continue;
+            }
+            if tasks.runs_anywhere(task) {
+                queues.add(anywhere, task);
+            }
+            tasks.each_location(task, |location| {
+                if location.is_rack(tasks.topology) {
+                    queues.add(location.index(), task);
+                }
+            });
+        }
+    }))
 }

@@ -1,9 +1,13 @@
 //! What one simulated run comes to.
 
+use serde::Serialize;
+use strum::{EnumIter, IntoStaticStr};
+
+use crate::attempt::{Ending, TaskKind};
 use crate::cluster::{Locality, NodeId};
-use crate::history::{Ending, TaskKind};
 use crate::units::{Instant, Span};
 
+/// What became of one job in one run. Its times count from its submission.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Outcome {
     /// Whether too many attempts failed, and so the job did.
@@ -26,8 +30,58 @@ pub(crate) struct Outcome {
     pub attempts: Vec<AttemptRecord>,
 }
 
+/// A part of a job's time. Each but the first is a field of [`Breakdown`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, IntoStaticStr, EnumIter)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[non_exhaustive]
+pub enum Part {
+    /// The client listing files and making splits, before submission.
+    Planning,
+    /// See [`Breakdown::master`].
+    Master,
+    /// See [`Breakdown::waiting`].
+    Waiting,
+    /// See [`Breakdown::startup`].
+    Startup,
+    /// See [`Breakdown::opening`].
+    Opening,
+    /// See [`Breakdown::disks`].
+    Disks,
+    /// See [`Breakdown::network`].
+    Network,
+    /// See [`Breakdown::processing`].
+    Processing,
+    /// See [`Breakdown::sharing_cores`].
+    SharingCores,
+    /// See [`Breakdown::tail`].
+    Tail,
+    /// See [`Breakdown::after_maps`].
+    AfterMaps,
+}
+
+impl Part {
+    /// What reports call it.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Planning => "planning",
+            Self::Master => "AM start",
+            Self::Waiting => "waiting for containers",
+            Self::Startup => "task start-up",
+            Self::Opening => "file opens",
+            Self::Disks => "reading: disks",
+            Self::Network => "reading: network",
+            Self::Processing => "processing",
+            Self::SharingCores => "sharing cores",
+            Self::Tail => "the tail",
+            Self::AfterMaps => "reduces and commit",
+        }
+    }
+}
+
 /// Where a job's time went, in seconds that add up to it.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Breakdown {
     /// Until the ApplicationMaster is ready. Tez plans its splits within this.
     pub master: f64,
@@ -52,19 +106,19 @@ pub struct Breakdown {
 }
 
 impl Breakdown {
-    /// Each part with its name, in the order that a job meets them.
-    pub fn parts(&self) -> [(&'static str, f64); 10] {
+    /// Each part with its seconds, in the order that a job meets them.
+    pub fn parts(&self) -> [(Part, f64); 10] {
         [
-            ("AM start", self.master),
-            ("waiting for containers", self.waiting),
-            ("task start-up", self.startup),
-            ("file opens", self.opening),
-            ("reading: disks", self.disks),
-            ("reading: network", self.network),
-            ("processing", self.processing),
-            ("sharing cores", self.sharing_cores),
-            ("the tail", self.tail),
-            ("reduces and commit", self.after_maps),
+            (Part::Master, self.master),
+            (Part::Waiting, self.waiting),
+            (Part::Startup, self.startup),
+            (Part::Opening, self.opening),
+            (Part::Disks, self.disks),
+            (Part::Network, self.network),
+            (Part::Processing, self.processing),
+            (Part::SharingCores, self.sharing_cores),
+            (Part::Tail, self.tail),
+            (Part::AfterMaps, self.after_maps),
         ]
     }
 
@@ -73,33 +127,23 @@ impl Breakdown {
         all: &[Self],
         combine: impl Fn(&mut dyn Iterator<Item = f64>) -> f64,
     ) -> Self {
-        let [
-            master,
-            waiting,
-            startup,
-            opening,
-            disks,
-            network,
-            processing,
-            sharing_cores,
-            tail,
-            after_maps,
-        ] = std::array::from_fn(|part| combine(&mut all.iter().map(|one| one.parts()[part].1)));
+        let of = |part: fn(&Self) -> f64| combine(&mut all.iter().map(part));
         Self {
-            master,
-            waiting,
-            startup,
-            opening,
-            disks,
-            network,
-            processing,
-            sharing_cores,
-            tail,
-            after_maps,
+            master: of(|one| one.master),
+            waiting: of(|one| one.waiting),
+            startup: of(|one| one.startup),
+            opening: of(|one| one.opening),
+            disks: of(|one| one.disks),
+            network: of(|one| one.network),
+            processing: of(|one| one.processing),
+            sharing_cores: of(|one| one.sharing_cores),
+            tail: of(|one| one.tail),
+            after_maps: of(|one| one.after_maps),
         }
     }
 }
 
+/// One attempt of a run, with its times on the kernel's clock.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct AttemptRecord {
     pub kind: TaskKind,

@@ -1,19 +1,42 @@
-//! A job's maps as its scheduler sees them: in the order that they are queued, with the places that they ask for.
+//! A job's maps as its master sees them: in the order that they are queued, with the locations that they prefer.
 
-use super::work::TaskId;
-use crate::cluster::{NodeId, RackId, Topology};
+use super::ids::TaskId;
+use super::location::Location;
+use crate::cluster::{Cluster, NodeId, RackId, Storage, Topology};
 use crate::split::{Chunk, Splits};
 
-pub(super) struct Tasks<'a> {
+pub(crate) struct Tasks<'a> {
     pub splits: &'a Splits,
     pub topology: &'a Topology,
     /// Each task's split.
-    pub order: Vec<u32>,
-    /// How many of a split's hosts the scheduler gets to see.
-    pub hosts_kept: usize,
+    order: Vec<u32>,
+    /// How many of a split's hosts the master gets to see.
+    hosts_kept: usize,
+}
+
+/// Where a task would like to run: on some hosts, or else in one rack.
+pub(crate) struct Preference<'a> {
+    pub hosts: &'a [NodeId],
+    rack: Option<RackId>,
 }
 
 impl<'a> Tasks<'a> {
+    /// A task for each split in `order`, which prefers the split's first `hosts_kept` hosts if the storage has locality.
+    pub fn new(
+        splits: &'a Splits,
+        cluster: &'a Cluster,
+        order: Vec<u32>,
+        hosts_kept: usize,
+    ) -> Self {
+        let has_locality = cluster.storage == Storage::Hdfs;
+        Self {
+            splits,
+            topology: &cluster.topology,
+            order,
+            hosts_kept: if has_locality { hosts_kept } else { 0 },
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.order.len()
     }
@@ -27,55 +50,40 @@ impl<'a> Tasks<'a> {
         self.splits.chunks(self.order[task as usize] as usize)
     }
 
-    /// The hosts that `task` asks for, and the rack that it asks for instead if it has one.
     #[inline(always)]
-    pub fn wishes(&self, task: TaskId) -> (&'a [NodeId], Option<RackId>) {
+    pub fn preference(&self, task: TaskId) -> Preference<'a> {
         let split = self.order[task as usize] as usize;
-        let (hosts, rack) = (self.splits.hosts(split), self.splits.rack_asked_for(split));
-        (
-            &hosts[..hosts
-                .len()
-                .min(if rack.is_some() { 0 } else { self.hosts_kept })],
+        let hosts = self.splits.hosts(split);
+        let rack = self.splits.rack_asked_for(split);
+        let kept = if rack.is_some() { 0 } else { self.hosts_kept };
+        Preference {
+            hosts: &hosts[..hosts.len().min(kept)],
             rack,
-        )
+        }
     }
 
-    pub fn is_placeless(&self, task: TaskId) -> bool {
-        matches!(self.wishes(task), ([], None))
+    pub fn runs_anywhere(&self, task: TaskId) -> bool {
+        let Preference { hosts, rack } = self.preference(task);
+        hosts.is_empty() && rack.is_none()
     }
 
-    /// Calls `visit` with each host and each rack that `task` asks for, by [`Tasks::place_of_node`] and
-    /// [`Tasks::place_of_rack`].
+    /// Calls `visit` once with each host and each rack that `task` prefers.
     #[inline]
-    pub fn each_place(&self, task: TaskId, mut visit: impl FnMut(usize)) {
-        let ((hosts, rack), topology) = (self.wishes(task), self.topology);
+    pub fn each_location(&self, task: TaskId, mut visit: impl FnMut(Location)) {
+        let Preference { hosts, rack } = self.preference(task);
+        let topology = self.topology;
         let mut last_rack = None;
         for (index, &host) in hosts.iter().enumerate() {
-            visit(Self::place_of_node(host));
+            visit(Location::host(host));
             let rack = topology.rack_of(host);
-            if last_rack.replace(rack) != Some(rack)
-                && hosts[..index]
-                    .iter()
-                    .all(|&other| topology.rack_of(other) != rack)
-            {
-                visit(Self::place_of_rack(topology, rack));
+            let is_elsewhere = |&other: &NodeId| topology.rack_of(other) != rack;
+            if last_rack != Some(rack) && hosts[..index].iter().all(is_elsewhere) {
+                visit(Location::rack(topology, rack));
             }
+            last_rack = Some(rack);
         }
         if let Some(rack) = rack {
-            visit(Self::place_of_rack(topology, rack));
+            visit(Location::rack(topology, rack));
         }
-    }
-
-    /// Hosts and racks share one numbering, so that one array serves both.
-    pub fn place_count(topology: &Topology) -> usize {
-        topology.node_count() + topology.rack_count()
-    }
-
-    pub fn place_of_node(node: NodeId) -> usize {
-        node.index()
-    }
-
-    pub fn place_of_rack(topology: &Topology, rack: RackId) -> usize {
-        topology.node_count() + rack.index()
     }
 }

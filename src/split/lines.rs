@@ -8,7 +8,7 @@ use crate::error::Place;
 use crate::{Error, Result, opened};
 
 /// Hands the open file at `path` to `read`, and names the file in any error.
-pub(super) fn reading<T>(
+pub(crate) fn reading<T>(
     path: &str,
     read: impl FnOnce(BufReader<File>) -> io::Result<T>,
 ) -> Result<T> {
@@ -25,7 +25,7 @@ pub(super) fn reading<T>(
 /// Reads one line, without its ending, into `line`. Gives the bytes consumed, which is 0 only at the end.
 ///
 /// A line ends at `delimiter`, or if that is empty at LF, CR or CR LF.
-pub(super) fn next_line(
+pub(crate) fn next_line(
     reader: &mut impl BufRead,
     delimiter: &[u8],
     line: &mut Vec<u8>,

@@ -1,60 +1,63 @@
-//! A dataset into splits: one trait, and a file for each format.
+//! Splits, and the ways of making them that several formats share: cutting, combining and grouping.
 
-mod combine;
+mod combining;
+mod cutting;
+mod grouping;
 mod hash_order;
-mod hive;
 mod lines;
-mod mapred;
-mod nline;
+mod partitions;
 mod records;
-mod spark;
 mod splits;
 mod submission;
-mod text;
-mod tez;
 
+use std::fmt;
 use std::ops::Range;
 
-pub(crate) use combine::Combine;
-pub(crate) use hive::{Hive, Partitions};
-pub(crate) use mapred::MapredText;
-pub(crate) use nline::NLine;
+pub(crate) use combining::Limits;
+pub(crate) use cutting::{Bounds, cut_by_size, cut_for_maps};
+pub(crate) use grouping::Grouping;
+pub(crate) use lines::{next_line, reading};
+pub(crate) use partitions::Partitions;
 pub use records::Record;
-pub(crate) use records::read_records;
-pub(crate) use spark::Spark;
+pub(crate) use records::{RecordLayout, read_records};
 pub use splits::{Chunk, Splits};
 pub(crate) use submission::{Metadata, client_heap, longest_first, planning_time};
-pub(crate) use text::Text;
-pub(crate) use tez::Tez;
 
 use crate::cluster::{NodeId, Topology};
+use crate::conf::Conf;
 pub use crate::dataset::FileId;
 use crate::dataset::{Dataset, Placement};
 use crate::units::{Bytes, grouped};
 use crate::{Error, Result};
 
-/// A way to cut files into the splits that map tasks read.
-pub trait InputFormat: Send + Sync {
-    /// The splits of `input`, in the format's own order.
-    ///
-    /// # Errors
-    /// [`Error::refused`] where the engine would refuse the job.
-    fn split(&self, input: Input<'_>) -> Result<Splits>;
-}
-
-/// The files of a job and where their blocks are.
+/// The files of a job, where their blocks are, and the job's properties.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub(crate) dataset: &'a Dataset,
     pub(crate) placement: &'a Placement<'a>,
+    pub(crate) conf: &'a Conf,
+}
+
+impl fmt::Debug for Input<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input")
+            .field("files", &self.dataset.len())
+            .finish_non_exhaustive()
+    }
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn of(placement: &'a Placement<'a>) -> Self {
+    pub(crate) fn new(placement: &'a Placement<'a>, conf: &'a Conf) -> Self {
         Self {
             dataset: placement.dataset,
             placement,
+            conf,
         }
+    }
+
+    /// The value of a property that the job sets, whether or not splitsim knows it.
+    pub fn property(self, name: &str) -> Option<&'a str> {
+        self.conf.text_named(name)
     }
 
     /// Every file that the job reads, in listed order.
@@ -79,7 +82,7 @@ impl<'a> Input<'a> {
 
     /// Whether a reader can start in the middle of a file.
     pub fn is_splittable(self, file: FileId) -> bool {
-        self.dataset.kind(file).is_splittable()
+        self.dataset.kind(file).is_splittable
     }
 
     /// The nodes that hold the byte at `offset`; none past the file's end.
@@ -109,10 +112,10 @@ impl<'a> Input<'a> {
 }
 
 /// The most pieces that a format may cut the input into.
-const MAX_CHUNKS: u64 = 30_000_000;
+pub(crate) const MAX_CHUNKS: u64 = 30_000_000;
 
 /// Refuses, before any is made, more pieces than a client could plan.
-fn check_count(count: u64) -> Result<usize> {
+pub(crate) fn check_count(count: u64) -> Result<usize> {
     if count > MAX_CHUNKS {
         let (count, limit) = (grouped(count), grouped(MAX_CHUNKS));
         return Err(Error::refused(format!(
@@ -129,13 +132,5 @@ pub(crate) fn exactly(bytes: u64) -> String {
         bytes.to_string()
     } else {
         format!("{bytes} ({})", Bytes(bytes))
-    }
-}
-
-/// Adds `bytes` to the entry for `key` in a short list.
-fn tally<K: PartialEq>(totals: &mut Vec<(K, u64)>, key: K, bytes: u64) {
-    match totals.iter_mut().find(|(known, _)| *known == key) {
-        Some((_, total)) => *total += bytes,
-        None => totals.push((key, bytes)),
     }
 }

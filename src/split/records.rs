@@ -6,7 +6,6 @@ use std::ops::{ControlFlow, Range};
 use super::Splits;
 use super::lines::{next_line, reading};
 use crate::cluster::Storage;
-use crate::conf::{Conf, Format, Prop};
 use crate::dataset::{Codec, Dataset};
 use crate::{Error, Result};
 
@@ -25,12 +24,21 @@ pub struct Record<'a> {
     pub path: &'a str,
 }
 
+/// How a format's reader makes records of a file.
+pub(crate) struct RecordLayout<'a> {
+    /// What ends a line. If it is empty, any usual line ending does.
+    pub delimiter: &'a [u8],
+    /// What parts a line into key and value. With none, the key is the line's offset.
+    pub separator: Option<u8>,
+    /// Whether its splits are of use on a compressed file.
+    pub decompresses: bool,
+}
+
 /// Hands each record to `visit`, split by split, until it breaks.
 pub(crate) fn read_records(
     dataset: &Dataset,
     splits: &Splits,
-    format: Format,
-    conf: &Conf,
+    layout: &RecordLayout,
     mut visit: impl FnMut(Record) -> ControlFlow<()>,
 ) -> Result<()> {
     if dataset.storage != Storage::Local {
@@ -38,29 +46,12 @@ pub(crate) fn read_records(
             Error::input("`records` needs the bytes of real files").remedy("name them with --data")
         );
     }
-    let delimiter = match format {
-        Format::Text | Format::Combine | Format::MapredText => {
-            conf.text(Prop::RecordDelimiter).as_bytes()
-        }
-        Format::KeyValue | Format::NLine => &[],
-        _ => {
-            return Err(
-                Error::input(format!("`{format}` has rows, not keys and values"))
-                    .remedy("use text, key-value or nline"),
-            );
-        }
-    };
-    // Hadoop keeps only the low byte of the separator's first character.
-    let separator = conf
-        .text(Prop::KeyValueSeparator)
-        .encode_utf16()
-        .next()
-        .map_or(b'\t', |unit| unit as u8);
+    let delimiter = layout.delimiter;
     for split in 0..splits.len() {
         for chunk in splits.chunks(split) {
             let path = dataset.path(chunk.file);
-            let mut emit = |offset: u64, line: &[u8]| match format {
-                Format::KeyValue => {
+            let mut emit = |offset: u64, line: &[u8]| match layout.separator {
+                Some(separator) => {
                     let cut = memchr::memchr(separator, line).unwrap_or(line.len());
                     visit(Record {
                         split,
@@ -69,7 +60,7 @@ pub(crate) fn read_records(
                         path,
                     })
                 }
-                _ => visit(Record {
+                None => visit(Record {
                     split,
                     key: offset.to_string().as_bytes(),
                     value: line,
@@ -81,7 +72,7 @@ pub(crate) fn read_records(
                     file.seek(SeekFrom::Start(chunk.offset))?;
                     lines_of(file, chunk.range(), delimiter, &mut emit)
                 })?,
-                Some(Codec::Gzip) if format != Format::NLine => reading(path, |file| {
+                Some(Codec::Gzip) if layout.decompresses => reading(path, |file| {
                     let text = BufReader::new(flate2::bufread::MultiGzDecoder::new(file));
                     lines_of(text, 0..u64::MAX, delimiter, &mut emit)
                 })?,

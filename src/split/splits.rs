@@ -8,7 +8,7 @@ use crate::cluster::{NodeId, RackId};
 use crate::ragged::Ragged;
 
 /// A run of bytes in one file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Chunk {
     /// Which file.
     pub file: FileId,
@@ -35,7 +35,7 @@ pub struct Splits {
 }
 
 impl Splits {
-    pub(super) fn with_capacity(splits: usize, chunks: usize) -> Self {
+    pub(crate) fn with_capacity(splits: usize, chunks: usize) -> Self {
         let hosts = Ragged::with_capacity(splits, 3 * splits);
         Self {
             chunks: Ragged::with_capacity(splits, chunks),
@@ -112,6 +112,6 @@ impl Splits {
 
     /// Equal for settings that give the same splits.
     pub(crate) fn fingerprint(&self) -> u64 {
-        rustc_hash::FxBuildHasher.hash_one((&self.chunks, &self.hosts))
+        rustc_hash::FxBuildHasher.hash_one((&self.chunks, &self.hosts, &self.trailing_racks))
     }
 }

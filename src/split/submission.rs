@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::{Input, Splits};
 use crate::Result;
 use crate::cluster::{Cluster, Storage};
-use crate::conf::{Conf, Format, Prop};
+use crate::conf::{Conf, Prop};
 use crate::dataset::Dataset;
 use crate::job::Costs;
 use crate::units::{Bytes, Span};
@@ -36,8 +36,13 @@ impl Metadata {
     const SHORT_NAME: u64 = 5;
     const FULL_NAME: u64 = 25;
 
+    /// Within a fifth of it, or over it.
+    pub fn is_near_limit(&self) -> bool {
+        self.likely > self.limit / 5 * 4
+    }
+
     /// `named` is whether the topology holds the hosts' real names. `None` if there is no limit, or it is far off.
-    pub fn of(input: Input, splits: &Splits, conf: &Conf, named: bool) -> Result<Option<Self>> {
+    pub fn of(input: Input, splits: &Splits, named: bool) -> Result<Option<Self>> {
         /// The header of `job.split`, and a split's class name and two numbers in it.
         const SPLIT_FILE: (u64, u64) = (7, 64);
         let varint = |value: u64| {
@@ -47,6 +52,7 @@ impl Metadata {
                 2 + u64::from(value.ilog2()) / 8
             }
         };
+        let conf = input.conf;
         let kept = conf.positive(Prop::MaxSplitLocations)?.unwrap_or(0) as usize;
         let named = named || input.topology().is_nowhere();
         let topology = input.topology();
@@ -105,7 +111,6 @@ impl Metadata {
 pub(crate) fn planning_time(
     dataset: &Dataset,
     chunks: usize,
-    format: Format,
     cluster: &Cluster,
     conf: &Conf,
 ) -> Result<Span> {
@@ -128,17 +133,7 @@ pub(crate) fn planning_time(
         .min(directories)
         .max(1);
     let listing = cluster.latency * (pages.min(files) + directories) + Costs::PLAN_FILE * files;
-    let mut seconds = listing.secs() / threads as f64 + (Costs::PLAN_CHUNK * chunks as u64).secs();
-    if format == Format::NLine {
-        let node = cluster.nodes[0];
-        let speed = if dataset.storage.is_object_store() {
-            cluster.stream
-        } else {
-            node.disk
-        };
-        seconds +=
-            dataset.total().0 as f64 / speed.0.min(node.nic.0) + (cluster.latency * files).secs();
-    }
+    let seconds = listing.secs() / threads as f64 + (Costs::PLAN_CHUNK * chunks as u64).secs();
     Ok(Span::from_secs(seconds))
 }
 

@@ -1,13 +1,14 @@
 //! Scenarios, strategies or engines side by side, on paired runs.
 
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate, estimate_all};
+use super::runner::{Runner, Runs};
 use super::search::{Effort, Goal, best, search};
 use super::statistics::Interval;
 use super::tune::{advise, combined};
-use crate::conf::{Engine, Format, Prop};
+use crate::case::Case;
+use crate::conf::Prop;
 use crate::dataset::{Group, Sizes};
-use crate::scenario::Scenario;
+use crate::format::{Format, SizeUnit};
 use crate::units::Bytes;
 use crate::{Error, ErrorKind, Result};
 
@@ -23,16 +24,16 @@ pub(crate) struct Comparison {
 
 pub(crate) struct Entry {
     pub name: String,
-    pub scenario: Scenario,
+    pub scenario: Case,
     /// What was set to tune it.
-    pub properties: Vec<(&'static str, u64)>,
+    pub properties: crate::conf::Properties,
     pub estimate: Result<Estimate>,
     /// Its total time over the baseline's.
     pub ratio: Option<Interval>,
 }
 
 impl Entry {
-    fn new(name: &str, scenario: Scenario, properties: Vec<(&'static str, u64)>) -> Self {
+    fn new(name: &str, scenario: Case, properties: crate::conf::Properties) -> Self {
         Self {
             name: name.to_owned(),
             scenario,
@@ -42,11 +43,11 @@ impl Entry {
         }
     }
 
-    fn tuned(name: &str, scenario: &Scenario, may_combine: bool) -> Result<Self> {
-        match advise(scenario, Goal::default(), may_combine) {
+    fn tuned(runner: &Runner, name: &str, scenario: &Case, may_combine: bool) -> Result<Self> {
+        match advise(runner, scenario, Goal::default(), may_combine) {
             Ok(tuning) => Ok(Self::new(name, tuning.scenario, tuning.properties)),
             Err(error) if error.kind() == ErrorKind::Refused => {
-                Ok(Self::new(name, scenario.clone(), Vec::new()))
+                Ok(Self::new(name, scenario.clone(), Default::default()))
             }
             Err(error) => Err(error),
         }
@@ -54,7 +55,7 @@ impl Entry {
 
     /// The files and blocks that a NameNode holds for it.
     pub fn namenode_objects(&self) -> usize {
-        self.scenario.dataset.len() + self.scenario.dataset.block_count()
+        self.scenario.dataset().len() + self.scenario.dataset().block_count()
     }
 }
 
@@ -82,9 +83,9 @@ impl Compaction {
     }
 }
 
-fn side_by_side(mut entries: Vec<Entry>, runs: Runs) -> Result<Comparison> {
+fn side_by_side(runner: &Runner, mut entries: Vec<Entry>, runs: Runs) -> Result<Comparison> {
     let scenarios: Vec<_> = entries.iter().map(|entry| entry.scenario.clone()).collect();
-    let estimates = estimate_all(&scenarios, runs);
+    let estimates = runner.estimate_all(&scenarios, runs);
     if let Some(error) = estimates
         .iter()
         .filter_map(|estimate| estimate.as_ref().err())
@@ -124,110 +125,105 @@ fn side_by_side(mut entries: Vec<Entry>, runs: Runs) -> Result<Comparison> {
 /// Enough runs for an interval, where all of them would keep the user waiting.
 const TUNED_RUNS: Runs = Runs::within(1_500_000);
 
-pub(crate) fn compare(scenarios: &[Scenario]) -> Result<Comparison> {
-    let name = |index: usize| match scenarios[..index]
-        .iter()
-        .filter(|earlier| earlier.name() == scenarios[index].name())
-        .count()
-    {
-        0 => scenarios[index].name().to_owned(),
-        earlier => format!("{} ({})", scenarios[index].name(), earlier + 1),
-    };
-    side_by_side(
-        (0..scenarios.len())
-            .map(|index| Entry::new(&name(index), scenarios[index].clone(), Vec::new()))
-            .collect(),
-        Runs::AsGiven,
-    )
+pub(crate) fn compare(runner: &Runner, cases: &[(&str, Case)]) -> Result<Comparison> {
+    let entries = cases.iter().enumerate().map(|(index, (name, case))| {
+        match cases[..index]
+            .iter()
+            .filter(|(earlier, _)| earlier == name)
+            .count()
+        {
+            0 => Entry::new(name, case.clone(), Default::default()),
+            earlier => Entry::new(
+                &format!("{name} ({})", earlier + 1),
+                case.clone(),
+                Default::default(),
+            ),
+        }
+    });
+    side_by_side(runner, entries.collect(), Runs::AsGiven)
 }
 
 /// MapReduce, Hive, Tez and Spark on the same files, each tuned.
-pub(crate) fn compare_engines(scenario: &Scenario) -> Result<Comparison> {
-    let own = scenario.format();
-    let mapreduce = if own.engine() == Engine::MapReduce && own != Format::Hive {
-        own
+pub(crate) fn compare_engines(runner: &Runner, scenario: &Case) -> Result<Comparison> {
+    let scan = scenario.without_properties(&[Prop::Reduces])?;
+    let plain = if scan.rules().is_query_engine() {
+        scan.with_format(Format::default())?
     } else {
-        Format::Text
+        scan.clone()
     };
-    // Only MapReduce's reduces are modelled, so every engine is timed on its scan.
-    let scan = scenario.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
-    let engines = [
-        ("mapreduce", mapreduce),
-        ("hive", Format::Hive),
-        ("tez", Format::Tez),
-        ("spark", Format::Spark),
-    ];
-    let entries = engines
-        .into_iter()
-        .map(|(name, format)| Entry::tuned(name, &scan.with_format(format)?, true));
-    side_by_side(entries.collect::<Result<_>>()?, TUNED_RUNS)
+    let mut entries = vec![Entry::tuned(runner, "mapreduce", &plain, true)?];
+    for &format in Format::ALL
+        .iter()
+        .filter(|format| format.rules().is_query_engine())
+    {
+        entries.push(Entry::tuned(
+            runner,
+            format.name(),
+            &scan.with_format(format)?,
+            true,
+        )?);
+    }
+    side_by_side(runner, entries, TUNED_RUNS)
 }
 
 /// Leave the files, combine them as they are read, or compact them once.
-pub(crate) fn compare_strategies(scenario: &Scenario) -> Result<Comparison> {
-    if scenario.format() == Format::NLine {
+pub(crate) fn compare_strategies(runner: &Runner, scenario: &Case) -> Result<Comparison> {
+    if scenario.scan().size_unit() == SizeUnit::Lines {
         return Err(Error::input(
             "`nline` counts lines, so neither combining nor compacting applies",
         )
         .remedy("use `splitsim tune`"));
     }
-    let combining = match combined(scenario)? {
-        Some(combining) => combining,
-        None if scenario.merges_files() => scenario.clone(),
-        None => scenario.with_format(Format::Combine)?,
-    };
+    let combining = combined(scenario)?.unwrap_or_else(|| scenario.clone());
     // Under `combine` already, leaving the files alone means a task for each.
-    let leave = if scenario.format() == Format::Combine {
-        plain(scenario)?
-    } else {
-        scenario.clone()
+    let leave = match scenario.rules().uncombined() {
+        Some(format) => scenario.with_format(format)?.without_properties(&[
+            Prop::MaxSize,
+            Prop::MinSizePerNode,
+            Prop::MinSizePerRack,
+        ])?,
+        None => scenario.clone(),
     };
-    let (file_size, compacted) = best_compaction(&leave)?;
+    let (file_size, compacted) = best_compaction(runner, &leave)?;
     let entries = vec![
-        Entry::new("leave", leave, Vec::new()),
-        Entry::tuned("combine", &combining, false)?,
-        Entry::new("compact", compacted, Vec::new()),
+        Entry::new("leave", leave, Default::default()),
+        Entry::tuned(runner, "combine", &combining, false)?,
+        Entry::new("compact", compacted, Default::default()),
     ];
-    let mut comparison = side_by_side(entries, TUNED_RUNS)?;
-    comparison.compaction = Some(cost_of_compacting(scenario, file_size)?);
+    let mut comparison = side_by_side(runner, entries, TUNED_RUNS)?;
+    comparison.compaction = Some(cost_of_compacting(runner, scenario, file_size)?);
     Ok(comparison)
 }
 
-fn plain(scenario: &Scenario) -> Result<Scenario> {
-    let combining = [Prop::MaxSize, Prop::MinSizePerNode, Prop::MinSizePerRack];
-    scenario
-        .with_format(Format::Text)?
-        .edited(|draft| draft.conf.retain(|prop| !combining.contains(&prop)))
-}
-
 /// The same bytes in files of `size`, in the codec of most of them.
-fn compacted(scenario: &Scenario, size: u64) -> Result<Scenario> {
-    let (dataset, total) = (&scenario.dataset, scenario.dataset.total().0);
-    let mut by_codec = indexmap::IndexMap::<_, u64>::new();
-    dataset.files().for_each(|file| {
-        *by_codec.entry(dataset.kind(file).codec).or_default() += dataset.size(file)
-    });
-    let codec = by_codec
-        .into_iter()
-        .max_by_key(|&(_, bytes)| bytes)
-        .and_then(|(codec, _)| codec);
+fn compacted(scenario: &Case, size: u64) -> Result<Case> {
+    let (dataset, total) = (scenario.dataset(), scenario.dataset().total().0);
+    let codec = dataset.main_kind().codec;
     let count = total.div_ceil(size).max(1);
     let group = Group {
         path: Some("/compacted".into()),
         suffix: codec.map(|codec| codec.suffix().into()),
-        compression: Some((dataset.uncompressed() / total.max(1) as f64).max(1.0)),
-        block_size: Some(Bytes(dataset.block_sizes().1)),
+        compression: Some((dataset.decoded() / total.max(1) as f64).max(1.0)),
+        block_size: Some(Bytes(dataset.largest_block())),
         replication: dataset.kinds().iter().map(|kind| kind.replication).max(),
         ..Group::new(count as usize, Sizes::Fixed(Bytes(total / count)))
     };
-    scenario.with_files(group)
+    let source = crate::dataset::FileSource::generated(
+        vec![group],
+        scenario.parts().source.traits.clone(),
+        scenario.parts().seed,
+    )?;
+    scenario.varied(|parts| {
+        parts.source = source.into();
+        parts.growth = 1.0;
+    })
 }
 
 /// The largest file size that is about as fast as any.
-fn best_compaction(scenario: &Scenario) -> Result<(Bytes, Scenario)> {
+fn best_compaction(runner: &Runner, scenario: &Case) -> Result<(Bytes, Case)> {
     let (block, total) = (
-        scenario.dataset.block_sizes().1,
-        scenario.dataset.total().0.max(1),
+        scenario.dataset().largest_block(),
+        scenario.dataset().total().0.max(1),
     );
     let mut sizes: Vec<_> = (0..6)
         .map(|doublings| {
@@ -239,7 +235,7 @@ fn best_compaction(scenario: &Scenario) -> Result<(Bytes, Scenario)> {
         .iter()
         .map(|&size| compacted(scenario, size))
         .collect::<Result<Vec<_>>>()?;
-    let estimates = estimate_all(&scenarios, Runs::within(200_000));
+    let estimates = runner.estimate_all(&scenarios, Runs::within(200_000));
     let totals: Vec<_> = estimates
         .iter()
         .map(|estimate| estimate.as_ref().map_or(f64::MAX, Estimate::total))
@@ -253,22 +249,20 @@ fn best_compaction(scenario: &Scenario) -> Result<(Bytes, Scenario)> {
 }
 
 /// A combining job that reads everything once, with a task for each new file, and then the writing of every replica.
-fn cost_of_compacting(scenario: &Scenario, file_size: Bytes) -> Result<Compaction> {
-    let merging = if scenario.merges_files() {
-        scenario.clone()
-    } else {
-        scenario.with_format(Format::Combine)?
-    };
-    let merging = merging.edited(|draft| draft.conf.retain(|prop| prop != Prop::Reduces))?;
-    let reading = estimate(
-        &merging.with_split_size(file_size.0)?,
-        Runs::within(200_000),
-    )
-    .or_else(|_| {
-        search(&merging, Goal::default(), Effort::Quick)
-            .map(|curve| best(&curve, Goal::default()).estimate.clone())
-    })?;
-    let (cluster, dataset) = (&scenario.cluster, &scenario.dataset);
+fn cost_of_compacting(runner: &Runner, scenario: &Case, file_size: Bytes) -> Result<Compaction> {
+    let merging = combined(scenario)?
+        .unwrap_or_else(|| scenario.clone())
+        .without_properties(&[Prop::Reduces])?;
+    let reading = runner
+        .estimate(
+            &merging.with_split_size(file_size.0)?,
+            Runs::within(200_000),
+        )
+        .or_else(|_| {
+            search(runner, &merging, Goal::default(), Effort::Quick)
+                .map(|curve| best(&curve, Goal::default()).estimate.clone())
+        })?;
+    let (cluster, dataset) = (scenario.cluster(), scenario.dataset());
     let writers = reading.splits.min(reading.slots as f64).max(1.0);
     let copies = dataset
         .kinds()

@@ -2,15 +2,18 @@
 
 use statrs::statistics::Statistics;
 
+use super::run::Run;
 use super::statistics::{Interval, quantile};
-use super::world::Run;
-use crate::scenario::Scenario;
-use crate::sim::{Breakdown, Outcome};
-use crate::units::Span;
-use crate::{Error, Result};
+use crate::case::Case;
+use crate::job::Calibration;
+use crate::sim::{Breakdown, Part};
+use crate::{Error, ErrorKind, Result};
 
 /// A setting's figures, as means over its runs. Times are in seconds, and runs in which the job failed are left out.
+///
+/// It serialises as the columns of `simulate --csv`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Estimate {
     /// Map tasks.
     pub splits: f64,
@@ -36,83 +39,80 @@ pub struct Estimate {
     pub runs: usize,
     /// In how many of them the job failed.
     pub failed_runs: usize,
+    /// The most maps that can run at once.
+    pub slots: u64,
     pub(crate) map_seconds: f64,
     pub(crate) failed_attempts: f64,
     pub(crate) killed_attempts: f64,
-    /// The most maps that can run at once.
-    pub(crate) slots: u64,
-    pub(crate) uber: bool,
+    /// The share of the runs that were in uber mode.
+    pub(crate) uber: f64,
+    /// Why the engine refused the job in some runs, whose files took it past a limit.
+    pub(crate) refusal: Option<Error>,
     /// The first setting of its batch that gives the same splits and the same job.
     pub(crate) same_as: Option<usize>,
     /// Each run's planning and job time together.
     pub(super) totals: Vec<f64>,
-    /// How the logarithm of the time moves with each calibrated cost.
-    pub(super) gradient: [f64; 3],
+    pub(super) gradient: Gradient,
 }
 
-/// What a setting's runs share.
-pub(super) struct Common {
-    pub planning: Span,
-    pub slots: u64,
-    pub uber: bool,
-    pub chunks: usize,
-}
+/// How the logarithm of the time moves with the calibrated costs of a start-up, an open and a megabyte.
+pub(super) type Gradient = [f64; 3];
 
 impl Estimate {
-    pub(super) fn of(scenario: &Scenario, common: &Common, runs: &[Run]) -> Result<Self> {
+    pub(super) fn of(case: &Case, runs: &[Result<Run>]) -> Result<Self> {
+        let errors = || runs.iter().filter_map(|run| run.as_ref().err());
+        if let Some(error) = errors().find(|error| error.kind() != ErrorKind::Refused) {
+            return Err(error.clone());
+        }
         let finished: Vec<_> = runs
             .iter()
-            .map(|run| &run.outcome)
-            .filter(|outcome| !outcome.failed)
+            .flatten()
+            .filter(|run| !run.outcome.failed)
             .collect();
-        if finished.is_empty() {
-            return Err(Error::refused(format!(
-                "the job failed in all {} runs: a task used up its attempts",
-                runs.len()
-            ))
-            .remedy("lower `job.failure_rate`, or allow more attempts"));
-        }
-        let mean = |figure: &dyn Fn(&Outcome) -> f64| {
-            finished.iter().map(|outcome| figure(outcome)).mean()
+        let Some(slots) = finished.iter().map(|run| run.slots).max() else {
+            return Err(errors()
+                .next()
+                .cloned()
+                .unwrap_or_else(|| always_failed(runs.len())));
         };
-        let times: Vec<_> = finished.iter().map(|outcome| outcome.job.secs()).collect();
-        let breakdowns: Vec<_> = finished.iter().map(|outcome| outcome.breakdown).collect();
+        let mean = |figure: &dyn Fn(&Run) -> f64| finished.iter().map(|run| figure(run)).mean();
+        let times: Vec<_> = finished.iter().map(|run| run.outcome.job.secs()).collect();
+        let breakdowns: Vec<_> = finished.iter().map(|run| run.outcome.breakdown).collect();
         let breakdown = Breakdown::across(&breakdowns, |parts| parts.mean());
-        let (splits, map_seconds) = (
-            runs.iter().map(|run| run.splits as f64).mean(),
-            mean(&|run| run.map_seconds),
-        );
+        let splits = mean(&|run| run.splits as f64);
+        let map_seconds = mean(&|run| run.outcome.map_seconds);
 
         let in_maps =
             1.0 - (breakdown.master + breakdown.after_maps) / times.iter().mean().max(1e-9);
         let amounts = [
             splits,
-            common.chunks as f64,
-            scenario.dataset.uncompressed() / 1e6,
+            mean(&|run| run.chunks as f64),
+            mean(&|run| run.decoded) / 1e6,
         ];
         let gradient = amounts.map(|amount| amount / map_seconds.max(1e-9) * in_maps);
         Ok(Self {
             splits,
-            job: Interval::of_mean(&times, calibration_error(scenario, gradient)),
+            job: Interval::of_mean(&times, calibration_error(case.calibration(), gradient)),
             job_p95: quantile(times.iter().copied(), 0.95).unwrap_or_default(),
-            maps_done: mean(&|run| run.maps_done.secs()),
-            planning: common.planning.secs(),
-            container_seconds: mean(&|run| run.container_seconds),
-            locality: [0, 1, 2].map(|level| mean(&|run| run.locality[level])),
-            local_bytes: mean(&|run| run.local_bytes),
+            maps_done: mean(&|run| run.outcome.maps_done.secs()),
+            planning: mean(&|run| run.planning.secs()),
+            container_seconds: mean(&|run| run.outcome.container_seconds),
+            locality: [0, 1, 2].map(|level| mean(&|run| run.outcome.locality[level])),
+            local_bytes: mean(&|run| run.outcome.local_bytes),
             breakdown,
-            lower_bound: mean(&|run| run.lower_bound.secs()),
+            lower_bound: mean(&|run| run.outcome.lower_bound.secs()),
             runs: runs.len(),
             failed_runs: runs.len() - finished.len(),
+            slots,
             map_seconds,
-            failed_attempts: mean(&|run| run.failed_attempts as f64),
-            killed_attempts: mean(&|run| run.killed_attempts as f64),
-            slots: common.slots,
-            uber: common.uber,
+            failed_attempts: mean(&|run| run.outcome.failed_attempts as f64),
+            killed_attempts: mean(&|run| run.outcome.killed_attempts as f64),
+            uber: mean(&|run| f64::from(run.is_uber)),
+            refusal: errors().next().cloned(),
             same_as: None,
-            totals: times
+            totals: finished
                 .iter()
-                .map(|time| time + common.planning.secs())
+                .map(|run| (run.planning + run.outcome.job).secs())
                 .collect(),
             gradient,
         })
@@ -129,49 +129,53 @@ impl Estimate {
     }
 
     /// This total time over that of `other`. What a calibration gets wrong in both alike cancels out.
-    pub(crate) fn over(&self, other: &Self, scenario: &Scenario) -> Interval {
-        let difference = std::array::from_fn(|cost| self.gradient[cost] - other.gradient[cost]);
+    pub(crate) fn over(&self, other: &Self, case: &Case) -> Interval {
+        let difference: Gradient =
+            std::array::from_fn(|cost| self.gradient[cost] - other.gradient[cost]);
         let error = if difference == [0.0; 3] {
             0.0
         } else {
-            calibration_error(scenario, difference)
+            calibration_error(case.calibration(), difference)
         };
         Interval::of_ratio(&self.totals, &other.totals, error)
     }
 
-    /// The largest part of the time, planning included, by its name in [`Breakdown::parts`].
-    pub(crate) fn bottleneck(&self) -> (&'static str, f64) {
-        self.parts().into_iter().fold(
-            ("", f64::MIN),
-            |most, part| if part.1 > most.1 { part } else { most },
-        )
+    /// The largest part of the time, planning included.
+    pub(crate) fn bottleneck(&self) -> Part {
+        let largest = self
+            .parts()
+            .into_iter()
+            .rev()
+            .max_by(|(_, one), (_, other)| one.total_cmp(other));
+        largest.map_or(Part::Planning, |(part, _)| part)
     }
 
-    pub(crate) fn parts(&self) -> Vec<(&'static str, f64)> {
-        [("planning", self.planning)]
+    /// The seconds of each part of the total time.
+    pub(crate) fn parts(&self) -> indexmap::IndexMap<Part, f64> {
+        [(Part::Planning, self.planning)]
             .into_iter()
             .chain(self.breakdown.parts())
             .collect()
     }
 }
 
-/// The relative standard error that the scenario's calibration leaves in a figure with this gradient.
-fn calibration_error(scenario: &Scenario, gradient: [f64; 3]) -> f64 {
-    scenario
-        .spec()
-        .calibration
-        .as_ref()
-        .map_or(0.0, |calibration| {
-            let term = |index: usize| {
-                gradient[index / 3]
-                    * calibration.covariance[index / 3][index % 3]
-                    * gradient[index % 3]
-            };
-            (0..9)
-                .map(term)
-                .sum::<f64>()
-                .max(0.0)
-                .sqrt()
-                .hypot(calibration.replay_error.0)
-        })
+fn always_failed(runs: usize) -> Error {
+    Error::refused(format!(
+        "the job failed in all {runs} runs: a task used up its attempts"
+    ))
+    .remedy("lower `job.failure_rate`, or allow more attempts")
+}
+
+/// The relative standard error that a calibration leaves in a figure with this gradient.
+fn calibration_error(calibration: Option<&Calibration>, gradient: Gradient) -> f64 {
+    let Some(calibration) = calibration else {
+        return 0.0;
+    };
+    let mut variance = 0.0;
+    for (one, row) in gradient.iter().zip(calibration.covariance) {
+        for (other, covariance) in gradient.iter().zip(row) {
+            variance += one * covariance * other;
+        }
+    }
+    variance.max(0.0).sqrt().hypot(calibration.replay_error)
 }

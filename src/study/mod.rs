@@ -1,37 +1,39 @@
-//! Many runs into an answer.
+//! Many runs into an answer. A study varies a [`Case`](crate::case::Case), and neither parses nor reads anything.
 
-mod calibrate;
+mod batch;
 mod compare;
+mod count;
 mod diagnose;
 mod estimate;
+mod figures;
 mod plan;
 #[cfg(test)]
 mod property_tests;
-mod runs;
+mod run;
+mod runner;
 mod search;
 mod sensitivity;
 #[cfg(test)]
 mod sharing_tests;
 mod splitting;
-mod statistics;
+pub(crate) mod statistics;
 mod sweep;
 mod tune;
-mod world;
 
-pub(crate) use calibrate::{Calibrated, Observed, calibrate, scale_to_observed};
 pub(crate) use compare::{
     Compaction, Comparison, Entry, compare, compare_engines, compare_strategies,
 };
-pub(crate) use diagnose::{Finding, diagnose, diagnose_sweep};
+pub(crate) use count::{Nearest, nearest_to};
+pub(crate) use diagnose::diagnose;
 pub use estimate::Estimate;
+pub(crate) use figures::{Figures, Rounded, Seconds, Share, seconds};
 pub(crate) use plan::{Plan, Sizing, plan};
-pub use runs::simulate;
-pub(crate) use runs::{first_splits, sample_attempts, simulate_from};
+pub(crate) use runner::{Runner, Runs};
 pub(crate) use search::Candidate;
 pub use search::{Goal, Objective};
 pub(crate) use sensitivity::Sensitivity;
-pub use splitting::{Splitting, records, splits};
-pub(crate) use splitting::{Wish, want};
+pub use splitting::{Splitting, records};
 pub use statistics::Interval;
-pub use sweep::{Setting, Sweep, sweep};
-pub use tune::{Tuning, tune};
+pub(crate) use sweep::{Dimension, Grid, Level, Measure, Point, sweep, useful_sizes};
+pub use sweep::{Setting, Sweep};
+pub(crate) use tune::{Tuning, tune};

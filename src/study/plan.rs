@@ -2,14 +2,15 @@
 
 use statrs::statistics::Statistics;
 
+use super::count::round_size;
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate};
-use super::search::{Candidate, Effort, Goal, best, search, tidy};
+use super::runner::{Runner, Runs};
+use super::search::{Candidate, Effort, Goal, best, search};
 use super::sensitivity::{Sensitivity, sensitivity};
 use super::statistics::quantile;
 use super::tune::{combined, is_worth_coding};
+use crate::case::Case;
 use crate::cluster::{Allotment, Resources, Storage, Topology, limit_queue};
-use crate::scenario::{Count, Scenario};
 use crate::units::{Bytes, Span, counted};
 use crate::{Error, ErrorKind, Result};
 
@@ -37,26 +38,28 @@ pub(crate) struct Plan {
 pub(crate) struct Sizing {
     pub nodes: usize,
     pub tuned: Candidate,
-    pub properties: Vec<(&'static str, u64)>,
+    pub properties: crate::conf::Properties,
     /// The 95th percentile of planning and job time together, erring on the high side.
     pub bound: f64,
 }
 
-struct Planner {
-    base: Scenario,
+struct Planner<'a> {
+    runner: &'a Runner,
+    base: Case,
     effort: Effort,
     sizings: Vec<Sizing>,
     refusal: Option<Error>,
 }
 
-pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
+pub(crate) fn plan(runner: &Runner, scenario: &Case, deadline: Span) -> Result<Plan> {
     let floor = nodes_to_hold(scenario);
     let start = scenario
-        .cluster
+        .cluster()
         .workers()
         .clamp(floor, MOST_NODES.max(floor));
-    let base = best_format(&resized(scenario, start)?, scenario)?;
+    let base = best_format(runner, &scenario.with_nodes(start)?, scenario)?;
     let mut planner = Planner {
+        runner,
         base,
         effort: Effort::Quick,
         sizings: Vec::new(),
@@ -129,16 +132,22 @@ pub(crate) fn plan(scenario: &Scenario, deadline: Span) -> Result<Plan> {
         deadline,
         obstacle: met.is_none().then(|| obstacle(&sizings[chosen])),
         floor,
-        queue: as_queue(scenario, tuned)?,
-        sensitivity: sensitivity(&tuned.scenario, Some(tuned.size), &[], Goal::default()),
+        queue: as_queue(runner, scenario, tuned)?,
+        sensitivity: sensitivity(
+            runner,
+            &tuned.scenario,
+            Some(tuned.size),
+            &[],
+            Goal::default(),
+        ),
         chosen,
         sizings,
     })
 }
 
 /// Enough nodes for every replica's bytes, and for each block's replicas to be apart.
-fn nodes_to_hold(scenario: &Scenario) -> usize {
-    let dataset = &scenario.dataset;
+fn nodes_to_hold(scenario: &Case) -> usize {
+    let dataset = scenario.dataset();
     if dataset.storage != Storage::Hdfs {
         return 1;
     }
@@ -152,47 +161,29 @@ fn nodes_to_hold(scenario: &Scenario) -> usize {
         .map(|kind| usize::from(kind.replication))
         .max()
         .unwrap_or(1);
-    ((stored / scenario.spec().cluster.capacity().0.max(1) as f64).ceil() as usize)
+    ((stored / scenario.parts().hardware.capacity.0.max(1) as f64).ceil() as usize)
         .clamp(apart, Topology::MAX_NODES)
 }
 
-/// A cluster of `nodes` like today's: racks as full, the same mix of kinds, and the blocks placed afresh.
-fn resized(scenario: &Scenario, nodes: usize) -> Result<Scenario> {
-    let today = scenario.cluster.workers().max(1);
-    let racks = scenario.cluster.topology.rack_count();
-    let in_a_rack = if racks > 1 {
-        today.div_ceil(racks)
-    } else {
-        today.max(20)
-    };
-    scenario.edited(|draft| {
-        let cluster = &mut draft.spec.cluster;
-        (cluster.nodes, cluster.racks, cluster.keep_locations) = (
-            Some(Count(nodes)),
-            Some(Count(nodes.div_ceil(in_a_rack))),
-            Some(false),
-        );
-        cluster
-            .kinds
-            .iter_mut()
-            .for_each(|kind| kind.count.0 = (kind.count.0 * nodes + today / 2) / today);
-    })
-}
-
 /// `scenario`, under `combine` if at the size of `sized` that is worth the change.
-fn best_format(sized: &Scenario, scenario: &Scenario) -> Result<Scenario> {
+fn best_format(runner: &Runner, sized: &Case, scenario: &Case) -> Result<Case> {
     let goal = Goal::default();
-    let Some(Ok(combining)) = combined(sized)?.map(|base| search(&base, goal, Effort::Quick))
+    let Some(Ok(combining)) =
+        combined(sized)?.map(|base| search(runner, &base, goal, Effort::Quick))
     else {
         return Ok(scenario.clone());
     };
-    let is_worth = is_worth_coding(&combining, &search(sized, goal, Effort::Quick), goal);
+    let is_worth = is_worth_coding(
+        &combining,
+        &search(runner, sized, goal, Effort::Quick),
+        goal,
+    );
     Ok(combined(scenario)?
         .filter(|_| is_worth)
         .unwrap_or_else(|| scenario.clone()))
 }
 
-impl Planner {
+impl Planner<'_> {
     /// Tunes the splits for `nodes` and gives the time that they promise; infinity if the job cannot run there.
     fn bound_at(&mut self, nodes: usize) -> Result<f64> {
         self.sizings.retain(|sizing| sizing.nodes != nodes);
@@ -207,17 +198,18 @@ impl Planner {
     }
 
     fn size_up(&self, nodes: usize) -> Result<Sizing> {
-        let (base, goal) = (resized(&self.base, nodes)?, Goal::default());
+        let runner = self.runner;
+        let (base, goal) = (self.base.with_nodes(nodes)?, Goal::default());
         let sized = |size: u64, times| -> Result<Sizing> {
             let scenario = base.with_split_size(size)?;
-            let estimate = estimate(
+            let estimate = runner.estimate(
                 &scenario,
                 Runs::Within {
                     tasks: 800_000,
                     times,
                 },
             )?;
-            let properties = base.properties_for(size);
+            let properties = base.scan().properties_for(size);
             Ok(Sizing {
                 nodes,
                 bound: bound_of(&estimate),
@@ -229,7 +221,7 @@ impl Planner {
                 properties,
             })
         };
-        let mut curve = search(&base, goal, self.effort)?;
+        let mut curve = search(runner, &base, goal, self.effort)?;
         let fastest = sized(best(&curve, goal).size, 3)?;
         if fastest.bound <= STEADY * fastest.tuned.estimate.total() {
             return Ok(fastest);
@@ -242,7 +234,7 @@ impl Planner {
             .iter()
             .take(2)
             .map(|rival| rival.size)
-            .chain([tidy(size as f64 * 1.04)]);
+            .chain([round_size(size as f64 * 1.04)]);
         let shorter =
             |one: Sizing, other: Sizing| if other.bound < one.bound { other } else { one };
         Ok(rivals
@@ -307,12 +299,12 @@ fn obstacle(fastest: &Sizing) -> String {
     let Candidate {
         scenario, estimate, ..
     } = &fastest.tuned;
-    let (dataset, seconds) = (&scenario.dataset, |seconds: f64| Span::from_secs(seconds));
+    let (dataset, seconds) = (scenario.dataset(), |seconds: f64| Span::from_secs(seconds));
     let work =
-        |file| dataset.size(file) as f64 * dataset.kind(file).compression / scenario.costs().rate.0;
+        |file| dataset.cost_of(file, 0..dataset.size(file)).decoded / scenario.costs().rate.0;
     let longest = dataset
         .files()
-        .filter(|&file| !dataset.kind(file).is_splittable())
+        .filter(|&file| !dataset.kind(file).is_splittable)
         .max_by(|&one, &other| work(one).total_cmp(&work(other)));
     let Estimate {
         breakdown,
@@ -355,11 +347,18 @@ fn obstacle(fastest: &Sizing) -> String {
 }
 
 /// The same capacity as a queue, tried on today's cluster where that has so much.
-fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f64>)> {
-    let (planned, engine) = (&tuned.scenario, tuned.scenario.format().engine());
-    let total = planned.cluster.total();
+fn as_queue(runner: &Runner, today: &Case, tuned: &Candidate) -> Result<(Resources, Option<f64>)> {
+    let (planned, engine) = (
+        &tuned.scenario,
+        tuned
+            .scenario
+            .engine()
+            .queue(tuned.scenario.conf())
+            .unwrap_or(crate::conf::Prop::QueueName),
+    );
+    let total = planned.cluster().total();
     let memory = Allotment::new(
-        &planned.cluster,
+        planned.cluster(),
         planned.conf(),
         engine,
         Resources::NONE,
@@ -374,18 +373,23 @@ fn as_queue(today: &Scenario, tuned: &Candidate) -> Result<(Resources, Option<f6
         memory,
         cores: cores as u64,
     };
-    if !today.knows_cluster_size()
-        || today.cluster.total().share(1.0 - today.cluster.busy).memory < memory
+    if !today.known().cluster_size
+        || today
+            .cluster()
+            .total()
+            .share(1.0 - today.cluster().busy)
+            .memory
+            < memory
     {
         return Ok((needed, None));
     }
-    let queued = today.with_format(planned.format())?.try_edited(|draft| {
-        draft.conf = planned.conf().clone();
-        limit_queue(&mut draft.conf, Some(needed))
-    })?;
+    let mut job = planned.parts().job.clone();
+    limit_queue(&mut job.conf, Some(needed))?;
+    let queued = today.varied(|parts| parts.job = job)?;
     Ok((
         needed,
-        estimate(&queued, Runs::within(400_000))
+        runner
+            .estimate(&queued, Runs::within(400_000))
             .ok()
             .map(|estimate| estimate.planning + estimate.job_p95),
     ))

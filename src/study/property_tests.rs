@@ -7,12 +7,13 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::diagnose::diagnose;
-use super::runs::{first_splits, prepare};
-use crate::cluster::{Containers, Yarn};
-use crate::conf::{Engine, Format, Prop};
-use crate::history::{Ending, TaskKind};
+use super::run::Submitted;
+use super::splitting::Splitting;
+use crate::attempt::{Ending, TaskKind};
+use crate::cluster::Yarn;
+use crate::conf::{Prop, Value};
 use crate::sim::{AttemptRecord, Outcome};
-use crate::split::Input;
+use crate::{Engine, Format};
 use crate::{ErrorKind, Result, Scenario};
 
 type Settings = Vec<(&'static str, &'static str)>;
@@ -306,8 +307,12 @@ fn a_run_ends_within_its_resources_with_each_task_done_once() {
     let cases = (any::<u32>(), any_of(INPUTS), any_of(JOBS));
     for_all(1500, 0.8, cases, |(seed, input, job)| {
         let scenario = scenario(seed, &[input, job])?;
-        let first = first_splits(&scenario).unwrap();
-        unless_refused(prepare(&scenario, &first.placement, &first.splits))?;
+        let first = Splitting::of_first_run(&scenario.case).unwrap();
+        unless_refused(Submitted::new(
+            &scenario.case,
+            &first.placement,
+            &first.splits,
+        ))?;
         assert!(
             check_run(&scenario).is_some(),
             "a job that was accepted did not end"
@@ -367,7 +372,10 @@ fn data_on_nodes_that_run_nothing_is_read_whatever_the_waits() {
     let base: Scenario = format!("[input]\nlisting = {listing:?}\ntopology = {hosts:?}")
         .parse()
         .unwrap();
-    assert_eq!(base.cluster.nodes.len() - base.cluster.workers(), 2);
+    assert_eq!(
+        base.case.cluster().nodes.len() - base.case.cluster().workers(),
+        2
+    );
 
     let cases = (any_of(&INPUTS[..1]), any_of(JOBS), any_of(LONG_WAITS));
     for_all(400, 0.8, cases, |(format, job, waits)| {
@@ -379,12 +387,12 @@ fn data_on_nodes_that_run_nothing_is_read_whatever_the_waits() {
 }
 
 fn check_splits(scenario: &Scenario) -> Option<()> {
-    let mut chunks = unless_refused(first_splits(scenario))?
+    let mut chunks = unless_refused(Splitting::of_first_run(&scenario.case))?
         .splits
         .all_chunks()
         .to_vec();
     chunks.sort_by_key(|chunk| (chunk.file, chunk.offset, chunk.length));
-    let mut covered = vec![0; scenario.dataset.len()];
+    let mut covered = vec![0; scenario.case.dataset().len()];
     for chunk in chunks {
         assert_eq!(chunk.offset, covered[chunk.file.0 as usize]);
         covered[chunk.file.0 as usize] += chunk.length;
@@ -392,9 +400,10 @@ fn check_splits(scenario: &Scenario) -> Option<()> {
     assert_eq!(
         covered,
         scenario
-            .dataset
+            .case
+            .dataset()
             .files()
-            .map(|file| scenario.dataset.size(file))
+            .map(|file| scenario.case.dataset().size(file))
             .collect::<Vec<_>>()
     );
     Some(())
@@ -402,40 +411,39 @@ fn check_splits(scenario: &Scenario) -> Option<()> {
 
 /// Every size that a diagnosis advises is one that a property can hold.
 fn check_diagnoses(scenario: &Scenario) {
-    for finding in diagnose(scenario, None, None) {
-        assert!(!finding.text.contains("NaN"), "{}", finding.text);
+    for finding in diagnose(&scenario.case, None, None) {
+        assert!(!finding.message.contains("NaN"), "{}", finding.message);
         for (name, value) in finding
-            .settings
+            .fix
             .iter()
+            .flat_map(|fix| &fix.properties)
             .filter(|(name, _)| name.ends_with("size"))
         {
             assert!(
-                value.parse::<i64>().is_ok_and(|size| size > 0),
+                matches!(value, Value::Whole(size) if (1..=i64::MAX as u64).contains(size)),
                 "{name}={value}: {}",
-                finding.text
+                finding.message
             );
         }
     }
 }
 
 fn check_run(scenario: &Scenario) -> Option<()> {
-    let first = unless_refused(first_splits(scenario))?;
-    let (job, _) = unless_refused(prepare(scenario, &first.placement, &first.splits))?;
-    let input = Input::of(&first.placement);
-    let outcome = unless_refused(job.run(
-        &scenario.cluster,
-        input,
+    let first = unless_refused(Splitting::of_first_run(&scenario.case))?;
+    let submitted = unless_refused(Submitted::new(
+        &scenario.case,
+        &first.placement,
         &first.splits,
-        scenario.seed_of_run(0),
-        true,
     ))?;
+    let job = &submitted.job;
+    let outcome = unless_refused(submitted.simulate(0, true))?;
     if !job.is_uber() {
         check_room_on_nodes(scenario, &outcome);
     }
     assert!(
         peak(outcome.attempts.iter(), |kind| u64::from(
             kind == TaskKind::Map
-        )) <= job.slots
+        )) <= job.slots()
     );
     if outcome.failed {
         return Some(());
@@ -474,9 +482,14 @@ fn check_run(scenario: &Scenario) -> Option<()> {
 
 fn check_room_on_nodes(scenario: &Scenario, outcome: &Outcome) {
     let engine = scenario.format().engine();
-    let yarn = Yarn::new(scenario.conf()).unwrap();
-    let asked = Containers::new(scenario.conf(), engine).unwrap();
-    let cluster = &scenario.cluster;
+    let yarn = Yarn::new(scenario.case.conf()).unwrap();
+    let asked = (if engine == Engine::Tez {
+        crate::sim::tez::containers
+    } else {
+        crate::sim::mapreduce::containers
+    })(scenario.case.conf())
+    .unwrap();
+    let cluster = scenario.case.cluster();
     // YARN caps a rounded container at the largest node.
     let largest = cluster
         .nodes
@@ -502,7 +515,13 @@ fn check_room_on_nodes(scenario: &Scenario, outcome: &Outcome) {
         if engine != Engine::Spark {
             assert!(peak(there(), |kind| size(kind).memory.min(largest)) <= machine.size.memory);
             assert!(peak(there(), |kind| size(kind).cores) <= machine.size.cores);
-        } else if yarn.counts_cores || scenario.conf().setting(Prop::SparkExecutorCores).is_none() {
+        } else if yarn.counts_cores
+            || scenario
+                .case
+                .conf()
+                .setting(Prop::SparkExecutorCores)
+                .is_none()
+        {
             assert!(peak(there(), |_| 1) <= machine.size.cores);
         }
     }

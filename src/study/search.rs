@@ -2,14 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::count::{Counter, round_size};
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate_all};
-use super::splitting::Dial;
-use crate::conf::{Format, Prop};
-use crate::scenario::Scenario;
-use crate::sim::Job;
-use crate::split::Splits;
-use crate::units::{Span, grouped};
+use super::runner::{Runner, Runs};
+use crate::case::Case;
+use crate::format::SizeUnit;
+
+use crate::units::grouped;
 use crate::{Error, Result};
 
 /// What to make small.
@@ -52,7 +51,7 @@ impl Goal {
 #[derive(Clone)]
 pub(crate) struct Candidate {
     pub size: u64,
-    pub scenario: Scenario,
+    pub scenario: Case,
     pub estimate: Estimate,
 }
 
@@ -64,32 +63,16 @@ pub(super) enum Effort {
     Thorough,
 }
 
-/// The most maps that can run at once.
-pub(super) fn slots_of(scenario: &Scenario) -> Result<u64> {
-    // With no splits to count, only the cluster's own limits apply; and uber mode is a matter of the splits.
-    let mut conf = scenario.conf().clone();
-    conf.retain(|prop| prop != Prop::Uber);
-    Ok(Job::new(
-        &conf,
-        scenario.format().engine(),
-        scenario.costs(),
-        &scenario.cluster,
-        &Splits::default(),
-        Span::ZERO,
-    )?
-    .slots)
-}
-
 /// Sizes `per_doubling` to a doubling, from many waves of tasks to too few to fill the `slots`.
-pub(super) fn coarse_sizes(scenario: &Scenario, slots: u64, per_doubling: u32) -> Vec<u64> {
+pub(super) fn coarse_sizes(scenario: &Case, slots: u64, per_doubling: u32) -> Vec<u64> {
     let (limits, one_wave) = (
-        scenario.split_size_limits(),
-        (scenario.amount() / slots).max(1),
+        scenario.scan().size_limits(),
+        (scenario.scan().amount() / slots).max(1),
     );
-    let block = if scenario.splitter() == Format::NLine {
+    let block = if scenario.scan().size_unit() == SizeUnit::Lines {
         1
     } else {
-        scenario.dataset.block_sizes().1
+        scenario.dataset().largest_block()
     };
     let high = one_wave
         .saturating_mul(4)
@@ -102,20 +85,17 @@ pub(super) fn coarse_sizes(scenario: &Scenario, slots: u64, per_doubling: u32) -
     let steps = low.ilog2() * per_doubling
         ..=high.next_power_of_two().ilog2().max(low.ilog2()) * per_doubling;
     let mut sizes: Vec<_> = steps
-        .map(|step| tidy((f64::from(step) / f64::from(per_doubling)).exp2()).max(*limits.start()))
+        .map(|step| {
+            round_size((f64::from(step) / f64::from(per_doubling)).exp2()).max(*limits.start())
+        })
         .collect();
     sizes.dedup();
     sizes
 }
 
-/// Rounded up to seven binary digits, which people can read as MiB and which is finer than any effect.
-pub(super) fn tidy(size: f64) -> u64 {
-    let size = (size.round() as u64).clamp(1, 1 << 61);
-    size.next_multiple_of(1 << size.ilog2().saturating_sub(6))
-}
-
 pub(super) struct Search<'a> {
-    base: &'a Scenario,
+    runner: &'a Runner,
+    base: &'a Case,
     goal: Goal,
     limits: std::ops::RangeInclusive<u64>,
     seen: std::collections::BTreeSet<u64>,
@@ -125,9 +105,15 @@ pub(super) struct Search<'a> {
 }
 
 /// Every size that was tried and allowed, smallest first. Those near the best have had the most runs.
-pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<Candidate>> {
-    let (slots, limits) = (slots_of(base)?, base.split_size_limits());
+pub(super) fn search(
+    runner: &Runner,
+    base: &Case,
+    goal: Goal,
+    effort: Effort,
+) -> Result<Vec<Candidate>> {
+    let (slots, limits) = (base.slots()?, base.scan().size_limits());
     let mut search = Search {
+        runner,
         base,
         goal,
         limits,
@@ -136,7 +122,7 @@ pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<
         refusal: None,
     };
     // Where every file is a task whatever the size, runs are costly and sizes matter little.
-    let by_files = !base.merges_files() && base.dataset.len() as u64 > 16 * slots;
+    let by_files = !base.scan().merges_files() && base.dataset().len() as u64 > 16 * slots;
     let per_doubling = if effort == Effort::Thorough && !by_files {
         2
     } else {
@@ -146,7 +132,9 @@ pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<
     if by_files {
         sizes.retain(|&size| {
             size == *search.limits.end()
-                || size >= (base.amount() / base.dataset.len() as u64).min(*search.limits.end() / 8)
+                || size
+                    >= (base.scan().amount() / base.dataset().len() as u64)
+                        .min(*search.limits.end() / 8)
         });
     }
     let boundaries = search.boundaries(slots, effort)?;
@@ -170,7 +158,7 @@ pub(super) fn search(base: &Scenario, goal: Goal, effort: Effort) -> Result<Vec<
             let sizes = around.iter().flat_map(|&size| {
                 steps
                     .clone()
-                    .map(move |offset| tidy(size as f64 * step.powi(offset)))
+                    .map(move |offset| round_size(size as f64 * step.powi(offset)))
             });
             search.try_sizes(sizes, Runs::within(150_000))?;
         }
@@ -213,13 +201,13 @@ pub(super) fn best(candidates: &[Candidate], goal: Goal) -> &Candidate {
 impl Search<'_> {
     /// Sizes that just fit the tasks into whole waves or under the goal's limit, and that cut files evenly.
     fn boundaries(&self, slots: u64, effort: Effort) -> Result<Vec<u64>> {
-        let (dial, dataset) = (Dial::new(self.base), &self.base.dataset);
+        let (dial, dataset) = (Counter::new(self.base), self.base.dataset());
         let waves: &[u64] = if effort == Effort::Thorough {
             &[1, 2, 3, 4]
         } else {
             &[1, 2]
         };
-        let fewest = if self.base.merges_files() {
+        let fewest = if self.base.scan().merges_files() {
             0
         } else {
             dataset.len()
@@ -230,26 +218,32 @@ impl Search<'_> {
             .chain(self.goal.max_tasks)
             .filter(|&count| count >= fewest);
         let counts: Vec<_> = counts
-            .filter(|&count| self.base.amount() / count.max(1) as u64 >= self.limits.start() / 2)
+            .filter(|&count| {
+                self.base.scan().amount() / count.max(1) as u64 >= self.limits.start() / 2
+            })
             .collect();
-        let fitting = counts
-            .par_iter()
-            .filter_map(|&count| Some(tidy(dial.bracket(count, 0.02).ok()?[1].0 as f64)));
+        let fitting = counts.par_iter().filter_map(|&count| {
+            Some(round_size(
+                dial.bracket(count, 0.02).ok()?.large.size as f64,
+            ))
+        });
         let mut sizes: Vec<_> = fitting.collect();
         // Placement moves the count a little from run to run, so a size with room to spare may be better.
         sizes.extend(
             sizes
                 .clone()
                 .into_iter()
-                .map(|size| tidy(size as f64 * 1.025)),
+                .map(|size| round_size(size as f64 * 1.025)),
         );
-        if !self.base.merges_files() && fewest as u64 <= 4 * slots {
+        if !self.base.scan().merges_files() && fewest as u64 <= 4 * slots {
             let parts = if effort == Effort::Thorough {
                 1..=12
             } else {
                 1..=4
             };
-            sizes.extend(parts.map(|parts| tidy(*self.limits.end() as f64 / f64::from(parts))));
+            sizes.extend(
+                parts.map(|parts| round_size(*self.limits.end() as f64 / f64::from(parts))),
+            );
         }
         Ok(sizes)
     }
@@ -313,7 +307,7 @@ impl Search<'_> {
 
     fn try_sizes(&mut self, sizes: impl IntoIterator<Item = u64>, runs: Runs) -> Result<()> {
         let low = *self.limits.start();
-        let high = tidy(*self.limits.end() as f64).max(low);
+        let high = round_size(*self.limits.end() as f64).max(low);
         let sizes: Vec<_> = sizes
             .into_iter()
             .map(|size| size.clamp(low, high))
@@ -323,7 +317,7 @@ impl Search<'_> {
             .iter()
             .map(|&size| self.base.with_split_size(size))
             .collect::<Result<Vec<_>>>()?;
-        let estimates = estimate_all(&scenarios, runs);
+        let estimates = self.runner.estimate_all(&scenarios, runs);
         for ((size, scenario), estimate) in sizes.into_iter().zip(scenarios).zip(estimates) {
             match estimate {
                 Ok(estimate) if self.goal.allows(&estimate) => self.tried.push(Candidate {

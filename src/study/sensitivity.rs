@@ -1,10 +1,10 @@
 //! Whether advice survives costs that are a few times off, for a job whose own are unknown.
 
-use super::runs::{Runs, estimate_all};
-use super::search::{Goal, tidy};
+use super::count::round_size;
+use super::runner::{Runner, Runs};
+use super::search::Goal;
 use crate::Result;
-use crate::scenario::Scenario;
-use crate::units::{Rate, Span};
+use crate::case::Case;
 
 /// Advice survives if it stays within this many times the best that was tried.
 const TOLERANCE: f64 = 1.1;
@@ -25,37 +25,22 @@ impl Sensitivity {
     }
 }
 
-/// The scenario with its fixed costs so many times longer, and its processing too.
-pub(super) fn with_costs(scenario: &Scenario, fixed: f64, processing: f64) -> Result<Scenario> {
-    let (costs, longer) = (scenario.costs(), |span: Span| {
-        Some(Span::from_secs(span.secs() * fixed))
-    });
-    scenario.edited(|draft| {
-        let job = &mut draft.spec.job;
-        (job.am_startup, job.startup, job.open) = (
-            longer(costs.am_startup),
-            longer(costs.startup),
-            longer(costs.open),
-        );
-        job.rate = Some(Rate((costs.rate.0 / processing).round().max(1.0)));
-    })
-}
-
 /// Tries `advised` against `others` and against sizes around its own. `None` if the costs are known, or if the job
 /// could not run with other costs: the advice stands without this check.
 pub(super) fn sensitivity(
-    advised: &Scenario,
+    runner: &Runner,
+    advised: &Case,
     size: Option<u64>,
-    others: &[&Scenario],
+    others: &[&Case],
     goal: Goal,
 ) -> Option<Sensitivity> {
-    if advised.knows_costs() {
+    if advised.known().rate {
         return None;
     }
-    let smallest = *advised.split_size_limits().start();
-    let around = size
-        .into_iter()
-        .flat_map(|size| [0.25, 0.5, 2.0].map(|factor| tidy(size as f64 * factor).max(smallest)));
+    let smallest = *advised.scan().size_limits().start();
+    let around = size.into_iter().flat_map(|size| {
+        [0.25, 0.5, 2.0].map(|factor| round_size(size as f64 * factor).max(smallest))
+    });
     let mut rivals = around
         .map(|size| advised.with_split_size(size))
         .collect::<Result<Vec<_>>>()
@@ -65,15 +50,15 @@ pub(super) fn sensitivity(
     // Costs that are all lower or all higher set the range. Costs that lean one way are what can move the best size.
     let (low, high) = (Sensitivity::FACTOR.recip(), Sensitivity::FACTOR);
     let mut scenarios = vec![
-        with_costs(advised, low, low).ok()?,
-        with_costs(advised, high, high).ok()?,
+        advised.with_costs(|costs| costs.scaled(low, low)),
+        advised.with_costs(|costs| costs.scaled(high, high)),
     ];
     for (fixed, processing) in [(low, high), (high, low)] {
         for scenario in [advised].into_iter().chain(&rivals) {
-            scenarios.push(with_costs(scenario, fixed, processing).ok()?);
+            scenarios.push(scenario.with_costs(|costs| costs.scaled(fixed, processing)));
         }
     }
-    let estimates = estimate_all(&scenarios, Runs::within(100_000));
+    let estimates = runner.estimate_all(&scenarios, Runs::within(100_000));
     let mut regret = 1f64;
     for batch in estimates[2..].chunks(rivals.len() + 1) {
         let own = goal.score(batch[0].as_ref().ok()?);

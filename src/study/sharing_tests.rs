@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::runs::prepare;
+use super::run::Submitted;
 use crate::Scenario;
-use crate::split::Input;
+use crate::sim::run_alone_exactly;
 
 const BASE: &str = r#"
     [cluster]
@@ -31,12 +31,20 @@ fn ratio(settings: &[(&str, &str)]) -> f64 {
             base.with(key, value).unwrap()
         });
     let times = (0..RUNS).into_par_iter().map(|run| {
-        let (placement, seed) = (scenario.placement(run), scenario.seed_of_run(run));
-        let (input, splits) = (Input::of(&placement), scenario.split(&placement).unwrap());
-        let (job, _) = prepare(&scenario, &placement, &splits).unwrap();
+        let case = &scenario.case;
+        let placement = case.placement(case.dataset(), run);
+        let splits = case.split(&placement).unwrap();
+        let submitted = Submitted::new(case, &placement, &splits).unwrap();
+        let input = case.input(&placement);
         let outcomes = [
-            job.run(&scenario.cluster, input, &splits, seed, false),
-            job.run_exactly(&scenario.cluster, input, &splits, seed),
+            submitted.simulate(run, false),
+            run_alone_exactly(
+                &*submitted.job,
+                case.cluster(),
+                input,
+                &splits,
+                case.seed_of_run(run),
+            ),
         ];
         outcomes.map(|outcome| outcome.unwrap().job.secs())
     });

@@ -4,7 +4,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 /// A figure with its 95% confidence interval.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Interval {
     /// The figure.
     pub mean: f64,
@@ -15,7 +15,7 @@ pub struct Interval {
 }
 
 /// Standard errors in half of a 95% interval.
-pub(super) const Z: f64 = 1.96;
+pub(crate) const Z: f64 = 1.96;
 
 impl Interval {
     /// The mean of `samples`, with a further standard error of `relative` times that mean.
@@ -60,12 +60,12 @@ fn half_width(samples: &[f64]) -> f64 {
     })
 }
 
-pub(super) fn quantile(samples: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
+pub(crate) fn quantile(samples: impl IntoIterator<Item = f64>, share: f64) -> Option<f64> {
     let samples: Vec<_> = samples.into_iter().collect();
     (!samples.is_empty()).then(|| Data::new(samples).quantile(share))
 }
 
-pub(super) fn median(samples: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn median(samples: impl IntoIterator<Item = f64>) -> Option<f64> {
     quantile(samples, 0.5)
 }
 

@@ -1,12 +1,76 @@
 //! A job's time across a grid of settings.
 
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+
+use super::diagnose::diagnose;
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate, estimate_all};
-use super::search::{coarse_sizes, slots_of};
-use crate::scenario::{Dimension, Level, SPLIT_SIZE, Scenario, key_of};
-use crate::{Error, ErrorKind, Result};
+use super::figures::{Figures, or_refusal};
+use super::runner::{Runner, Runs};
+use super::search::coarse_sizes;
+use super::splitting::Splitting;
+use crate::case::Case;
+use crate::conf::Prop;
+use crate::finding::{Code, Finding};
+use crate::{ErrorKind, Result};
+
+/// What a swept key's values measure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Measure {
+    Size,
+    Speed,
+    Time,
+    Number,
+}
+
+impl Measure {
+    /// What a plain value needs after it not to be taken for one whose unit was forgotten.
+    pub fn base_unit(self) -> &'static str {
+        if self == Self::Speed { "B/s" } else { "" }
+    }
+}
+
+/// One value of a swept key.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Level {
+    /// In plain bytes or numbers.
+    pub plain: String,
+    /// For people.
+    pub label: String,
+    pub number: Option<f64>,
+}
+
+/// A swept key and its values.
+#[derive(Clone, Debug)]
+pub(crate) struct Dimension {
+    pub key: String,
+    /// For people.
+    pub name: String,
+    pub measure: Measure,
+    /// The property that it is, if it is one.
+    pub prop: Option<Prop>,
+    pub is_split_size: bool,
+    /// Its value before the sweep, if that is a number.
+    pub today: Option<f64>,
+    pub levels: Vec<Level>,
+}
+
+/// The cases to sweep, with the last dimension changing fastest.
+pub(crate) struct Grid {
+    pub dimensions: Vec<Dimension>,
+    pub points: Vec<Point>,
+}
+
+pub(crate) struct Point {
+    pub values: Vec<(String, String)>,
+    pub levels: Vec<Level>,
+    /// The case there, or why it is refused.
+    pub case: Result<Case>,
+}
 
 /// Every setting of a sweep.
+#[derive(Debug)]
+#[non_exhaustive]
 pub struct Sweep {
     /// In the grid's order, with the last key changing fastest.
     pub settings: Vec<Setting>,
@@ -19,147 +83,120 @@ pub struct Sweep {
     pub(crate) current_setting: Option<usize>,
 }
 
-/// One point of the grid.
+/// One point of the grid. It serialises as a row of `sweep --csv`.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Setting {
     /// Each varied key with its value, in plain bytes or numbers.
+    #[serde(flatten, serialize_with = "as_columns")]
     pub values: Vec<(String, String)>,
     /// Its figures, or why it would be refused.
+    #[serde(flatten, serialize_with = "or_refusal")]
     pub estimate: Result<Estimate>,
+    #[serde(skip)]
     pub(crate) levels: Vec<Level>,
-    pub(crate) scenario: Option<Scenario>,
+    #[serde(skip)]
+    pub(crate) case: Option<Case>,
 }
 
-/// Simulates every setting of the scenario's `[sweep]`. With none, sweeps the split size over a useful range.
-///
-/// # Errors
-/// If the sweep cannot be understood, is too large, or has no setting that the engine would take.
-pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
-    let mut dimensions = scenario.dimensions()?;
-    if dimensions.is_empty() {
-        dimensions.push(useful_sizes(scenario)?);
-    }
-    // The dial sets properties that depend on every other key, so it turns last.
-    let mut order: Vec<_> = (0..dimensions.len()).collect();
-    order.sort_by_key(|&index| dimensions[index].key == SPLIT_SIZE);
-    let mut grid = vec![(vec![0; dimensions.len()], Ok(scenario.clone()))];
-    for index in order {
-        let mut finer = Vec::new();
-        for (position, base) in &grid {
-            for (step, level) in dimensions[index].levels.iter().enumerate() {
-                let varied = base
-                    .as_ref()
-                    .map_err(Error::clone)
-                    .and_then(|base| base.at(&dimensions[index], level));
-                if let Some(error) = varied
-                    .as_ref()
-                    .err()
-                    .filter(|error| error.kind() != ErrorKind::Refused)
-                {
-                    return Err(error.clone());
-                }
-                let mut position = position.clone();
-                position[index] = step;
-                finer.push((position, varied));
-            }
-        }
-        grid = finer;
-    }
-    grid.sort_by(|one, other| one.0.cmp(&other.0));
-
-    let runnable: Vec<_> = (0..grid.len())
-        .filter(|&index| grid[index].1.is_ok())
-        .collect();
-    let mut scenarios: Vec<_> = grid
-        .iter()
-        .filter_map(|(_, scenario)| scenario.clone().ok())
-        .collect();
-    // Today's setting may be far costlier than any that is swept, and only marks the chart.
-    let is_cheap = scenario
-        .split(&scenario.placement(0))
-        .is_ok_and(|splits| splits.len() * scenario.runs() < 500_000);
-    scenarios.extend(is_cheap.then(|| scenario.clone()));
-    let mut estimates = estimate_all(&scenarios, Runs::AsGiven)
-        .into_iter()
-        .map(|estimate| {
-            estimate.map(|estimate| Estimate {
-                same_as: estimate.same_as.map(|twin| runnable[twin]),
-                ..estimate
-            })
-        });
-    let mut settings = Vec::new();
-    for (position, varied) in grid {
-        let levels: Vec<_> = dimensions
-            .iter()
-            .zip(position)
-            .map(|(dimension, step)| dimension.levels[step].clone())
-            .collect();
-        let estimate = varied
-            .as_ref()
-            .map_err(Error::clone)
-            .and_then(|_| estimates.next().expect("one for each scenario"));
-        if let Some(error) = estimate
-            .as_ref()
-            .err()
-            .filter(|error| error.kind() != ErrorKind::Refused)
+/// A value is written as a number where that loses nothing, as it would for the release `2.10`.
+fn as_columns<S: Serializer>(
+    values: &[(String, String)],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut columns = serializer.serialize_map(Some(values.len()))?;
+    for (key, text) in values {
+        match text
+            .parse::<serde_json::Number>()
+            .ok()
+            .filter(|number| number.to_string() == *text)
         {
-            return Err(error.clone());
+            Some(number) => columns.serialize_entry(key, &number)?,
+            None => columns.serialize_entry(key, text)?,
+        }
+    }
+    columns.end()
+}
+
+impl Serialize for Sweep {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            best: &'a Setting,
+            current: Option<Figures>,
+            settings: &'a [Setting],
+        }
+        let current = self.current.as_ref().ok().map(Figures::from);
+        Keys {
+            best: &self.settings[self.best],
+            current,
+            settings: &self.settings,
+        }
+        .serialize(serializer)
+    }
+}
+
+pub(crate) fn sweep(runner: &Runner, today: &Case, grid: Grid) -> Result<Sweep> {
+    /// Today's setting may be far costlier than any that is swept, and only marks the chart.
+    const TASKS_FOR_TODAY: usize = 500_000;
+    let Grid { dimensions, points } = grid;
+    let runnable: Vec<_> = (0..points.len())
+        .filter(|&index| points[index].case.is_ok())
+        .collect();
+    let mut cases: Vec<_> = points
+        .iter()
+        .filter_map(|point| point.case.clone().ok())
+        .collect();
+    if Splitting::of_first_run(today)
+        .is_ok_and(|first| first.splits.len() * today.runs() < TASKS_FOR_TODAY)
+    {
+        cases.push(today.clone());
+    }
+    let mut estimates = runner.estimate_all(&cases, Runs::AsGiven);
+    for estimate in estimates.iter_mut().flatten() {
+        estimate.same_as = estimate.same_as.map(|twin| runnable[twin]);
+    }
+
+    let mut estimates = estimates.into_iter();
+    let mut settings = Vec::new();
+    for Point {
+        values,
+        levels,
+        case,
+    } in points
+    {
+        let estimate = match &case {
+            Ok(_) => estimates.next().expect("each case has an estimate"),
+            Err(refusal) => Err(refusal.clone()),
+        };
+        if estimate
+            .as_ref()
+            .is_err_and(|error| error.kind() != ErrorKind::Refused)
+        {
+            return Err(estimate.expect_err("it is an error"));
         }
         settings.push(Setting {
-            values: values_of(scenario, &dimensions, &levels),
+            values,
             estimate,
             levels,
-            scenario: varied.ok(),
+            case: case.ok(),
         });
     }
-    let totals = settings
-        .iter()
-        .enumerate()
-        .filter_map(|(index, setting)| Some((index, setting.estimate.as_ref().ok()?)));
-    let ranked = |estimate: &Estimate| (estimate.failed_runs * 2 > estimate.runs, estimate.total());
-    let Some((best, _)) = totals.min_by(|one, other| {
-        ranked(one.1)
-            .partial_cmp(&ranked(other.1))
-            .expect("times are numbers")
-    }) else {
-        return Err(settings
-            .swap_remove(0)
-            .estimate
-            .expect_err("every setting is refused"));
-    };
-    let stands = |setting: &Setting| {
+
+    let is_today = |setting: &Setting| {
         dimensions
             .iter()
             .zip(&setting.levels)
-            .all(|(dimension, level)| scenario.stands_at(dimension, level))
+            .all(|(dimension, level)| level.number.is_some() && level.number == dimension.today)
     };
-    let exact = settings.iter().position(stands);
+    let exact = settings.iter().position(is_today);
     let current = match (estimates.next(), exact) {
         (Some(current), _) => current,
         (None, Some(exact)) => settings[exact].estimate.clone(),
-        (None, None) => estimate(scenario, Runs::within(400_000)),
+        (None, None) => runner.estimate(today, Runs::within(400_000)),
     };
     let current_setting = exact.or(current.as_ref().ok().and_then(|current| current.same_as));
-    // Of settings that are one and the same, today's needs no change, and one with minsize over maxsize misleads.
-    let is_twin_of_best = |&index: &usize| {
-        settings[index]
-            .estimate
-            .as_ref()
-            .is_ok_and(|estimate| estimate.same_as == Some(best))
-    };
-    let is_plain = |&index: &usize| {
-        settings[index]
-            .scenario
-            .as_ref()
-            .is_some_and(|it| !it.has_minsize_over_maxsize())
-    };
-    let plain = [best]
-        .into_iter()
-        .chain((0..settings.len()).filter(is_twin_of_best))
-        .find(is_plain);
-    let best = current_setting
-        .filter(|index| *index == best || is_twin_of_best(index))
-        .or(plain)
-        .unwrap_or(best);
+    let best = best_of(&settings, current_setting)?;
     Ok(Sweep {
         settings,
         best,
@@ -169,55 +206,107 @@ pub fn sweep(scenario: &Scenario) -> Result<Sweep> {
     })
 }
 
-/// The varied keys, and after the dial the properties that it sets.
-fn values_of(
-    scenario: &Scenario,
-    dimensions: &[Dimension],
-    levels: &[Level],
-) -> Vec<(String, String)> {
-    let mut values = Vec::new();
-    for (dimension, level) in dimensions.iter().zip(levels) {
-        values.push((dimension.key.clone(), level.plain.clone()));
-        if let (SPLIT_SIZE, Some(size)) = (dimension.key.as_str(), level.number) {
-            let settings = scenario.settings_for((size as u64).max(1));
-            values.extend(
-                settings
-                    .into_iter()
-                    .map(|(prop, value)| (key_of(prop).to_owned(), value.to_string())),
-            );
+/// The fastest setting, of those that mostly succeed if any do.
+fn best_of(settings: &[Setting], current: Option<usize>) -> Result<usize> {
+    let rank = |estimate: &Estimate| (estimate.failed_runs * 2 > estimate.runs, estimate.total());
+    let ranks = settings
+        .iter()
+        .enumerate()
+        .filter_map(|(index, setting)| Some((index, rank(setting.estimate.as_ref().ok()?))));
+    let Some((fastest, _)) =
+        ranks.min_by(|(_, one), (_, other)| one.partial_cmp(other).expect("times are numbers"))
+    else {
+        return Err(settings[0]
+            .estimate
+            .clone()
+            .expect_err("every setting is refused"));
+    };
+    // Of settings that are one and the same, today's needs no change, and one with minsize over maxsize misleads.
+    let is_twin = |&index: &usize| {
+        index == fastest
+            || settings[index]
+                .estimate
+                .as_ref()
+                .is_ok_and(|it| it.same_as == Some(fastest))
+    };
+    let is_plain = |&index: &usize| {
+        settings[index].case.as_ref().is_some_and(|case| {
+            case.conf()
+                .usable(Prop::MaxSize)
+                .is_none_or(|max| case.conf().usable(Prop::MinSize) <= Some(max))
+        })
+    };
+    Ok(current
+        .filter(is_twin)
+        .or((0..settings.len()).filter(is_twin).find(is_plain))
+        .unwrap_or(fastest))
+}
+
+impl Sweep {
+    /// A sweep may vary what its format ignores, and may set what the scenario leaves unset.
+    pub(crate) fn findings(&self, today: &Case) -> Vec<Finding> {
+        let swept: Vec<_> = self
+            .dimensions
+            .iter()
+            .filter_map(|dimension| dimension.prop)
+            .collect();
+        let best = &self.settings[self.best];
+        let mut findings = match &best.case {
+            Some(case) if swept.contains(&Prop::MaxSize) && today.scan().split_size().is_none() => {
+                diagnose(case, None, best.estimate.as_ref().ok())
+            }
+            _ => diagnose(today, None, self.current.as_ref().ok()),
+        };
+        for prop in swept {
+            if !self
+                .settings
+                .iter()
+                .filter_map(|setting| setting.case.as_ref())
+                .any(|case| case.reads(prop))
+            {
+                let message = format!(
+                    "{} does not read `{}`, so sweeping it changes nothing. `--vary split_size=…` sets what it obeys.",
+                    today.rules().title(),
+                    prop.name()
+                );
+                findings.push(Finding::warning(Code::IgnoredSetting, message));
+            }
         }
+        findings
     }
-    values
 }
 
 /// Powers of two, from many waves of tasks to too few to fill the cluster, and today's size.
-fn useful_sizes(scenario: &Scenario) -> Result<Dimension> {
+pub(crate) fn useful_sizes(case: &Case) -> Result<Vec<u64>> {
+    /// The range grows toward today's size until it has so many.
     const MOST: usize = 12;
     // The range is built around today's setting, so that must be one that the engine can read.
-    scenario.input_format()?;
-    let mut sizes = coarse_sizes(scenario, slots_of(scenario)?, 1);
-    let today = scenario
-        .split_size()
-        .filter(|size| scenario.split_size_limits().start() <= size);
-    while let (Some(today), Some(&first), Some(&last)) = (today, sizes.first(), sizes.last())
-        && sizes.len() < MOST
-        && (today < first || today > last)
+    for &prop in case
+        .rules()
+        .properties(case.conf())
+        .iter()
+        .filter(|prop| prop.is_size())
     {
-        if today < first {
-            sizes.insert(0, (first / 2).max(today))
-        } else {
-            sizes.push(last.saturating_mul(2).min(today))
-        }
+        case.conf().optional(prop)?;
     }
-    sizes.extend(today.filter(|today| (sizes[0]..sizes[sizes.len() - 1]).contains(today)));
+    let scan = case.scan();
+    let mut sizes = coarse_sizes(case, case.slots()?, 1);
+    let Some(today) = scan
+        .split_size()
+        .filter(|size| scan.size_limits().start() <= size)
+    else {
+        return Ok(sizes);
+    };
+    while sizes.len() < MOST && today < sizes[0] {
+        sizes.insert(0, (sizes[0] / 2).max(today));
+    }
+    while sizes.len() < MOST && today > sizes[sizes.len() - 1] {
+        sizes.push(sizes[sizes.len() - 1].saturating_mul(2).min(today));
+    }
+    if (sizes[0]..sizes[sizes.len() - 1]).contains(&today) {
+        sizes.push(today);
+    }
     sizes.sort_unstable();
-    Dimension::parse(
-        SPLIT_SIZE,
-        &sizes
-            .iter()
-            .map(u64::to_string)
-            .collect::<Vec<_>>()
-            .join(","),
-        scenario.format(),
-    )
+    sizes.dedup();
+    Ok(sizes)
 }

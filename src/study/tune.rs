@@ -1,12 +1,11 @@
 //! What to set.
 
 use super::estimate::Estimate;
-use super::runs::{Runs, estimate, estimate_all};
+use super::runner::{Runner, Runs};
 use super::search::{Candidate, Effort, Goal, Objective, best, search};
 use super::sensitivity::{Sensitivity, sensitivity};
 use super::statistics::Interval;
-use crate::conf::Format;
-use crate::scenario::{Scenario, Within};
+use crate::case::Case;
 use crate::{ErrorKind, Result};
 
 /// Settings within this many times the best are as good as it.
@@ -18,11 +17,11 @@ const WORTH_CODING: f64 = 1.05;
 const GROWTH: f64 = 1.2;
 
 /// The advice for one job.
-pub struct Tuning {
+pub(crate) struct Tuning {
     /// The properties to set, by name. Empty if today's setting is already fine.
-    pub properties: Vec<(&'static str, u64)>,
+    pub properties: crate::conf::Properties,
     /// The scenario with the advice applied, its format included.
-    pub scenario: Scenario,
+    pub scenario: Case,
     /// Its figures.
     pub estimate: Estimate,
     /// Today's figures, or why today's setting is refused.
@@ -44,14 +43,15 @@ pub struct Tuning {
 ///
 /// # Errors
 /// If the engine would refuse every setting.
-pub fn tune(scenario: &Scenario, goal: Goal) -> Result<Tuning> {
-    let mut tuning = advise(scenario, goal, true)?;
+pub(crate) fn tune(runner: &Runner, scenario: &Case, goal: Goal) -> Result<Tuning> {
+    let mut tuning = advise(runner, scenario, goal, true)?;
     let today = tuning
         .current
         .as_ref()
         .is_ok_and(|today| tuning.size.is_some() && today.total() < 2.0 * tuning.estimate.total());
-    let size = tuning.size.or(scenario.split_size());
+    let size = tuning.size.or(scenario.scan().split_size());
     tuning.sensitivity = sensitivity(
+        runner,
         &tuning.scenario,
         size,
         today.then_some(scenario).as_slice(),
@@ -61,13 +61,13 @@ pub fn tune(scenario: &Scenario, goal: Goal) -> Result<Tuning> {
 }
 
 /// The same job under `combine`, if a change of format is open to it.
-pub(super) fn combined(scenario: &Scenario) -> Result<Option<Scenario>> {
-    let is_plain = matches!(
-        scenario.format(),
-        Format::Text | Format::KeyValue | Format::MapredText
-    ) && !scenario.is_custom();
-    (is_plain && scenario.dataset.len() > 1)
-        .then(|| scenario.with_format(Format::Combine))
+pub(super) fn combined(scenario: &Case) -> Result<Option<Case>> {
+    let change = scenario
+        .rules()
+        .combining(&scenario.scan())
+        .filter(|_| scenario.dataset().len() > 1);
+    change
+        .map(|change| scenario.with_change(&change))
         .transpose()
 }
 
@@ -83,8 +83,13 @@ pub(super) fn is_worth_coding(
         .map_or(true, |plain| score(combining) * WORTH_CODING < score(plain))
 }
 
-pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Result<Tuning> {
-    let current = estimate(
+pub(super) fn advise(
+    runner: &Runner,
+    scenario: &Case,
+    goal: Goal,
+    may_combine: bool,
+) -> Result<Tuning> {
+    let current = runner.estimate(
         scenario,
         Runs::Within {
             tasks: 600_000,
@@ -104,13 +109,15 @@ pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Resu
         .filter(|today| goal.allows(today))
         .map(|today| goal.score(today));
     let combining = combined(scenario)?.filter(|_| may_combine);
-    let combining =
-        combining.and_then(|base| Some((search(&base, goal, Effort::Thorough).ok()?, base)));
+    let combining = combining
+        .and_then(|base| Some((search(runner, &base, goal, Effort::Thorough).ok()?, base)));
     let far_ahead = |(curve, _): &(Vec<_>, _)| {
         goal.score(&best(curve, goal).estimate) * 2.0 < today.unwrap_or(f64::MAX)
     };
-    let is_hopeless = combining.as_ref().is_some_and(far_ahead) && scenario.dataset.len() > 10_000;
+    let is_hopeless =
+        combining.as_ref().is_some_and(far_ahead) && scenario.dataset().len() > 10_000;
     let plain = search(
+        runner,
         scenario,
         goal,
         if is_hopeless {
@@ -135,7 +142,7 @@ pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Resu
         }
         _ => (plain?, scenario.clone(), None),
     };
-    let pick = steadiest(&curve, goal)?.clone();
+    let pick = steadiest(runner, &curve, goal)?.clone();
     let ratio = current
         .as_ref()
         .ok()
@@ -150,9 +157,14 @@ pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Resu
     });
     Ok(Tuning {
         properties: if stays.is_some() {
-            Vec::new()
+            Default::default()
         } else {
-            base.properties_for(pick.size)
+            without_code
+                .as_ref()
+                .and_then(|_| scenario.rules().combining(&scenario.scan()))
+                .map(|change| change.fix.properties)
+                .unwrap_or_default()
+                .with(&base.scan().properties_for(pick.size))
         },
         nearly_as_good: nearly_as_good(&curve, pick.size, goal),
         size: stays.is_none().then_some(pick.size),
@@ -172,7 +184,7 @@ pub(super) fn advise(scenario: &Scenario, goal: Goal, may_combine: bool) -> Resu
 }
 
 /// Of the settings as good as the best, the cheapest that stays good when the input grows.
-fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
+fn steadiest<'a>(runner: &Runner, curve: &'a [Candidate], goal: Goal) -> Result<&'a Candidate> {
     let top = best(curve, goal);
     // Leave room for the noise in the comparison, so that what passes is really as good.
     let noise = |candidate: &Candidate| match goal.objective {
@@ -195,24 +207,15 @@ fn steadiest(curve: &[Candidate], goal: Goal) -> Result<&Candidate> {
     if near.len() < 2 {
         return Ok(top);
     }
-    let growth = top
-        .scenario
-        .spec()
-        .input
-        .growth
-        .map_or(1.0, |growth| growth.0)
-        * GROWTH;
-    let Ok(grown) = top
-        .scenario
-        .edited(|draft| draft.spec.input.growth = Some(Within(growth)))
-    else {
+    let Ok(grown) = top.scenario.with_growth(GROWTH) else {
         return Ok(top);
     };
     let grown = near
         .iter()
-        .map(|candidate| grown.edited(|draft| draft.conf = candidate.scenario.conf().clone()))
+        .map(|candidate| grown.varied(|parts| parts.job = candidate.scenario.parts().job.clone()))
         .collect::<Result<Vec<_>>>()?;
-    let later: Vec<_> = estimate_all(&grown, Runs::within(100_000))
+    let later: Vec<_> = runner
+        .estimate_all(&grown, Runs::within(100_000))
         .iter()
         .map(|grown| grown.as_ref().map_or(f64::MAX, |grown| goal.score(grown)))
         .collect();

@@ -3,15 +3,18 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{amount_and_unit, significant};
+use super::number::{amount_and_unit, significant};
 use crate::{Error, Result};
 
 const BINARY: [&str; 6] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 const DECIMAL: [&str; 6] = ["B", "kB", "MB", "GB", "TB", "PB"];
 
-/// A bare number below these was surely meant in a larger unit.
+/// A rate with no unit that is below this was surely meant in a larger unit.
 const LEAST_BARE_RATE: f64 = 1e6;
+/// A size with no unit that is below this was surely meant in a larger unit.
 const LEAST_BARE_SIZE: u64 = 16 << 10;
+/// The highest rate that is accepted, in bytes a second.
+const MAX_RATE: f64 = 1e18;
 
 /// A size in bytes. `MiB` and Hadoop's `m` are powers of 1024, and `MB` is powers of 1000.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,7 +26,12 @@ impl Bytes {
         Self(count << 20)
     }
 
-    /// Reads the size of something that is never tiny, such as a block, so that a small bare number lacks its unit.
+    /// So many gibibytes.
+    pub const fn gib(count: u64) -> Self {
+        Self(count << 30)
+    }
+
+    /// Reads the size of something large, such as a block, and refuses a small number with no unit.
     pub(crate) fn of_large_thing(text: &str) -> Result<Self> {
         let size: Self = text.parse()?;
         let is_bare = !text.trim().ends_with(char::is_alphabetic);
@@ -37,7 +45,7 @@ impl Bytes {
 
     /// The shortest text that reads back as exactly this size.
     pub fn exact(self) -> String {
-        let power = (self.0.trailing_zeros() as usize / 10).min(5);
+        let power = (self.0.trailing_zeros() as usize / 10).min(BINARY.len() - 1);
         if self.0 == 0 || power == 0 {
             format!("{}B", self.0)
         } else {
@@ -118,42 +126,47 @@ impl Rate {
     }
 }
 
+/// The bytes a second in one of `unit`, or `None` if it is unknown or could mean bits or bytes.
+fn rate_multiplier(unit: &str) -> Option<f64> {
+    if unit.is_empty() {
+        return Some(1.0);
+    }
+    let size = unit.strip_suffix("/s").or(unit.strip_suffix("ps"))?;
+    if let Some(prefix) = size.to_ascii_lowercase().strip_suffix("bit") {
+        return Some(multiplier(&format!("{prefix}b"))? / 8.0);
+    }
+    if !size.ends_with('b') {
+        return multiplier(size);
+    }
+    // All in lower case, `mb/s` could be meant either way.
+    if unit.ends_with("/s") && size == size.to_lowercase() {
+        return None;
+    }
+    Some(multiplier(size)? / 8.0)
+}
+
 impl FromStr for Rate {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         let (amount, unit) = amount_and_unit(text, "50MB/s")?;
-        let unclear = || {
-            Error::input(format!(
+        let Some(multiplier) = rate_multiplier(unit) else {
+            return Err(Error::input(format!(
                 "`{text}` has no clear unit of speed; write 50MB/s or 10Gbit/s"
-            ))
+            )));
         };
-        let size = unit
-            .strip_suffix("/s")
-            .or(unit.strip_suffix("ps"))
-            .or(unit.is_empty().then_some(""));
-        let size = size.ok_or_else(unclear)?;
-        let in_bits = match size.to_ascii_lowercase().strip_suffix("bit") {
-            Some(prefix) => Some(format!("{prefix}b")),
-            // All in lower case, `mb/s` could be meant either way.
-            None if size.ends_with('b') && unit.ends_with("/s") && size == size.to_lowercase() => {
-                return Err(unclear());
-            }
-            None => size.ends_with('b').then(|| size.to_owned()),
-        };
-        let each = in_bits.map_or_else(
-            || multiplier(size),
-            |unit| multiplier(&unit).map(|bits| bits / 8.0),
-        );
-        match amount * each.ok_or_else(unclear)? {
-            rate if unit.is_empty() && rate < LEAST_BARE_RATE => Err(Error::input(format!(
+        let rate = amount * multiplier;
+        if unit.is_empty() && rate < LEAST_BARE_RATE {
+            return Err(Error::input(format!(
                 "`{text}` has no unit, and would be {text} bytes a second; write one, as in 50MB/s or 10Gbit/s"
-            ))),
-            rate if (1.0..=1e18).contains(&rate) => Ok(Self(rate)),
-            _ => Err(Error::input(format!(
-                "`{text}` is not a speed between 1B/s and 1000PB/s"
-            ))),
+            )));
         }
+        if !(1.0..=MAX_RATE).contains(&rate) {
+            return Err(Error::input(format!(
+                "`{text}` is not a speed between 1B/s and 1000PB/s"
+            )));
+        }
+        Ok(Self(rate))
     }
 }
 

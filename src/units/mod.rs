@@ -8,20 +8,6 @@ pub use bytes::{Bytes, Rate};
 pub(crate) use number::{counted, grouped, percent, significant};
 pub use time::{Instant, Span};
 
-use crate::{Error, Result};
-
-/// Parts `1.5 GiB` into its number and its unit.
-fn amount_and_unit<'a>(text: &'a str, example: &str) -> Result<(f64, &'a str)> {
-    let trimmed = text.trim();
-    let number = trimmed.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
-    match number.trim_end().replace('_', "").parse::<f64>() {
-        Ok(amount) if amount.is_finite() && amount >= 0.0 => Ok((amount, &trimmed[number.len()..])),
-        _ => Err(Error::input(format!(
-            "`{text}` is not an amount of zero or more, such as {example}"
-        ))),
-    }
-}
-
 /// A quantity as it stands in a scenario: text with a unit, or a bare number in its base unit.
 fn text_of<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
@@ -37,7 +23,7 @@ fn text_of<'de, D: serde::Deserializer<'de>>(
     }
 }
 
-/// For a scenario's key that is read by [`Bytes::of_large_thing`].
+/// Deserializes a scenario's key with [`Bytes::of_large_thing`].
 pub(crate) fn large_size<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<Bytes>, D::Error> {

@@ -1,4 +1,18 @@
-//! Plain numbers as people like to read them.
+//! Plain numbers as people type them and like to read them.
+
+use crate::{Error, Result};
+
+/// Splits `1.5 GiB` into its number and its unit.
+pub(super) fn amount_and_unit<'a>(text: &'a str, example: &str) -> Result<(f64, &'a str)> {
+    let trimmed = text.trim();
+    let number = trimmed.trim_end_matches(|c: char| c.is_alphabetic() || c == '/');
+    match number.trim_end().replace('_', "").parse::<f64>() {
+        Ok(amount) if amount.is_finite() && amount >= 0.0 => Ok((amount, &trimmed[number.len()..])),
+        _ => Err(Error::input(format!(
+            "`{text}` is not an amount of zero or more, such as {example}"
+        ))),
+    }
+}
 
 /// `1234567` as `1,234,567`.
 pub(crate) fn grouped(number: u64) -> String {
@@ -15,11 +29,8 @@ pub(crate) fn grouped(number: u64) -> String {
 
 /// `1 file`, or `2,000 files`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!(
-        "{} {noun}{}",
-        grouped(count as u64),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count as u64))
 }
 
 /// A share from 0 to 1, as a whole percentage.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Mul, Sub};
 use std::str::FromStr;
 
-use super::{amount_and_unit, significant};
+use super::number::{amount_and_unit, significant};
 use crate::{Error, Result};
 
 /// A length of time.
@@ -119,60 +119,79 @@ fn seconds_in(unit: &str) -> Option<f64> {
     })
 }
 
+/// Splits `1h 30min` or `1:30:00` after its first amount and that amount's unit or colon.
+fn split_first_part(text: &str) -> (&str, &str) {
+    let unit_start = text
+        .find(|c: char| c.is_alphabetic() || c == ':')
+        .unwrap_or(text.len());
+    let end = text[unit_start..]
+        .find(|c: char| c.is_ascii_digit())
+        .map_or(text.len(), |at| unit_start + at);
+    (text[..end].trim_end_matches([':', ',', ' ']), &text[end..])
+}
+
+/// The seconds that all the parts of `text` add up to.
+fn total_seconds(text: &str) -> Option<f64> {
+    let is_clock = text.contains(':');
+    let mut seconds = 0.0;
+    let mut rest = text;
+    loop {
+        let (part, after) = split_first_part(rest);
+        let (amount, unit) = amount_and_unit(part, "2s").ok()?;
+        // Of several parts, those of a clock have no unit and all others need one.
+        let is_only_part = part.len() == text.len();
+        if !is_only_part && unit.is_empty() != is_clock {
+            return None;
+        }
+        if is_clock {
+            seconds *= 60.0;
+        }
+        seconds += amount * seconds_in(unit)?;
+        if after.is_empty() {
+            return Some(seconds);
+        }
+        rest = after;
+    }
+}
+
 impl FromStr for Span {
     type Err = Error;
 
     /// Takes `90s`, `1h 30min`, `12mins, 5sec` as the job history prints it, and `1:30:00`.
     fn from_str(text: &str) -> Result<Self> {
-        const LONGEST: f64 = 1e9;
-        let unknown = || {
-            Error::input(format!(
-                "`{text}` is not a length of time such as 20ms, 2s, 10min or 1h30min"
-            ))
-        };
+        const MAX_SECONDS: f64 = 1e9;
         if text.matches(':').count() == 1 {
             return Err(Error::input(format!(
                 "`{text}` could be minutes, hours or a time of day; write a length with its units, such as 6min or 6h30min"
             )));
         }
-        let on_a_clock = text.contains(':');
-        let (mut seconds, mut rest) = (0.0, text.trim());
-        loop {
-            let unit_starts = rest
-                .find(|c: char| c.is_alphabetic() || c == ':')
-                .unwrap_or(rest.len());
-            let end = rest[unit_starts..]
-                .find(|c: char| c.is_ascii_digit())
-                .map_or(rest.len(), |at| unit_starts + at);
-            let part = rest[..end].trim_end_matches([':', ',', ' ']);
-            let (amount, unit) = amount_and_unit(part, "2s").map_err(|_| unknown())?;
-            if unit.is_empty() != on_a_clock && part.len() < text.trim().len() {
-                return Err(unknown());
-            }
-            seconds = seconds * if on_a_clock { 60.0 } else { 1.0 }
-                + amount * seconds_in(unit).ok_or_else(unknown)?;
-            rest = &rest[end..];
-            if rest.is_empty() {
-                return if seconds <= LONGEST {
-                    Ok(Self::from_secs(seconds))
-                } else {
-                    Err(unknown())
-                };
-            }
+        match total_seconds(text.trim()) {
+            Some(seconds) if seconds <= MAX_SECONDS => Ok(Self::from_secs(seconds)),
+            _ => Err(Error::input(format!(
+                "`{text}` is not a length of time such as 20ms, 2s, 10min or 1h30min"
+            ))),
         }
     }
 }
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const HOUR: u64 = 3600;
+        const TWO_DAYS: u64 = 48 * HOUR;
+        /// From here on, three digits of milliseconds would round to a second.
+        const ALMOST_A_SECOND: f64 = 0.9995;
+
         let seconds = self.secs();
-        let (whole, minutes) = (seconds.round() as u64, (seconds / 60.0).round() as u64);
+        if self.0 > 0 && seconds < ALMOST_A_SECOND {
+            return f.pad(&format!("{} ms", significant(seconds * 1e3)));
+        }
+        let whole = seconds.round() as u64;
+        let minutes = (seconds / 60.0).round() as u64;
         f.pad(&match whole {
-            _ if self.0 > 0 && seconds < 0.9995 => format!("{} ms", significant(seconds * 1e3)),
             0..100 => format!("{seconds:.1} s"),
-            100..3600 if whole % 60 == 0 => format!("{minutes} min"),
-            100..3600 => format!("{} min {:02} s", whole / 60, whole % 60),
-            3600..172_800 => format!("{} h {:02} min", minutes / 60, minutes % 60),
+            100..HOUR if whole.is_multiple_of(60) => format!("{minutes} min"),
+            100..HOUR => format!("{} min {:02} s", whole / 60, whole % 60),
+            HOUR..TWO_DAYS => format!("{} h {:02} min", minutes / 60, minutes % 60),
             _ => format!("{} days", significant(seconds / 86_400.0)),
         })
     }

@@ -12,12 +12,8 @@ pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result
     each_tag(source, |tag, depth, line| {
         match tag {
             Tag::Open(element) if matches!(element.local_name().into_inner(), "queue" | "pool") => {
-                queues.push(
-                    attribute(element, "name")?
-                        .unwrap_or_default()
-                        .trim()
-                        .to_owned(),
-                );
+                let name = attribute(element, "name")?.unwrap_or_default();
+                queues.push(name.trim().to_owned());
             }
             Tag::Close {
                 name: "queue" | "pool",

@@ -12,30 +12,37 @@ pub(super) fn recognises(head: &str) -> bool {
 
 /// What follows `set`, perhaps after a pasted prompt.
 fn assignment(statement: &str) -> Option<&str> {
-    let after_prompt = || {
-        statement
-            .split_once("> ")
-            .filter(|(prompt, _)| prompt.contains("hive") || prompt.contains("sql"))
+    let after_set = |text| {
+        let (verb, rest) = word(str::trim(text));
+        verb.eq_ignore_ascii_case("set").then_some(rest)
     };
-    [Some(statement), after_prompt().map(|(_, rest)| rest)]
-        .into_iter()
-        .flatten()
-        .find_map(|statement| {
-            let (verb, rest) = word(statement.trim());
-            verb.eq_ignore_ascii_case("set").then_some(rest)
-        })
+    if let Some(rest) = after_set(statement) {
+        return Some(rest);
+    }
+    let (prompt, typed) = statement.split_once("> ")?;
+    if prompt.contains("hive") || prompt.contains("sql") {
+        after_set(typed)
+    } else {
+        None
+    }
 }
 
 /// The parts of a line between its semicolons, up to any comment.
 fn parts(line: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut quote, mut previous) = (Vec::new(), 0, None, ' ');
+    let mut parts = Vec::new();
+    let mut start = 0;
     let mut end = line.len();
+    let mut quote = None;
+    let mut previous = ' ';
     for (at, letter) in line.char_indices() {
         match (letter, quote) {
             _ if previous == '\\' => {}
             ('\'' | '"', None) => quote = Some(letter),
             (_, Some(open)) if open == letter => quote = None,
-            (';', None) => parts.push(&line[std::mem::replace(&mut start, at + 1)..at]),
+            (';', None) => {
+                parts.push(&line[start..at]);
+                start = at + 1;
+            }
             ('-', None) if line[at..].starts_with("--") => {
                 end = at;
                 break;
@@ -57,14 +64,17 @@ pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result
             && let name = name.trim().trim_start_matches("hiveconf:")
             && is_property_name(name)
         {
-            definitions.set(name, value.trim(), Place::line(&file, line));
+            definitions.set_in_script(name, value.trim(), Place::line(&file, line));
         }
     };
-    let (mut statement, mut first_line, mut in_comment) = (String::new(), 0, false);
+    let mut statement = String::new();
+    let mut first_line = 0;
+    let mut in_comment = false;
     source.each_line(|mut line, number| {
         if in_comment || line.starts_with("/*") {
             let after = line.split_once("*/");
-            (in_comment, line) = (after.is_none(), after.map_or("", |(_, after)| after));
+            in_comment = after.is_none();
+            line = after.map_or("", |(_, after)| after);
         }
         for (index, part) in parts(line).into_iter().enumerate() {
             // A list of settings is often pasted without its semicolons.

@@ -10,31 +10,19 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use strum::IntoEnumIterator;
 
 use super::source::Source;
-use crate::conf::{Conf, Origin, Prop};
+use crate::conf::{self, Conf, Origin, Prop, SiteFile};
 use crate::uri::without_secrets;
 use crate::{Error, Place, Result};
-
-/// The files of a configuration directory, in the order in which they are loaded.
-const LOAD_ORDER: [&str; 9] = [
-    "core-site.xml",
-    "hdfs-site.xml",
-    "mapred-site.xml",
-    "yarn-site.xml",
-    "capacity-scheduler.xml",
-    "fair-scheduler.xml",
-    "tez-site.xml",
-    "hive-site.xml",
-    "spark-defaults.conf",
-];
 
 const FORMS: &str =
     "give Hadoop's XML files, a script of Hive `set` lines, or `spark-defaults.conf`";
 
 struct Definition {
+    name: String,
     text: String,
     origin: Origin,
 }
@@ -42,8 +30,12 @@ struct Definition {
 /// Every property read so far, used or not, since `${name}` may refer to any. Each is under today's name.
 #[derive(Default)]
 struct Definitions {
-    latest: IndexMap<String, Definition>,
+    all: Vec<Definition>,
+    /// Where in `all` each name was last defined.
+    latest: FxHashMap<String, usize>,
     finals: FxHashSet<String>,
+    /// The site file that is being read, if it is one.
+    site_file: Option<SiteFile>,
 }
 
 impl Definitions {
@@ -55,52 +47,69 @@ impl Definitions {
     }
 
     fn get(&self, name: &str) -> Option<&Definition> {
-        self.latest.get(Self::key(name))
+        self.latest
+            .get(Self::key(name))
+            .map(|&index| &self.all[index])
+    }
+
+    fn add(&mut self, name: &str, text: &str, origin: Origin) {
+        let name = Self::key(name).to_owned();
+        self.latest.insert(name.clone(), self.all.len());
+        self.all.push(Definition {
+            name,
+            text: text.into(),
+            origin,
+        });
     }
 
     /// A definition in an XML file. It is ignored if it is empty, or if an earlier one was final.
     fn load(&mut self, name: &str, text: &str, is_final: bool, place: Place) {
         let key = Self::key(name);
         if !text.is_empty() && !self.finals.contains(key) {
-            self.latest.insert(
-                key.into(),
-                Definition {
-                    text: text.into(),
-                    origin: Origin {
-                        place,
-                        typed: false,
-                    },
-                },
-            );
+            let source = self
+                .site_file
+                .map_or(conf::Source::Inherited, conf::Source::Site);
+            self.add(name, text, Origin { place, source });
         }
         if is_final {
             self.finals.insert(key.into());
         }
     }
 
-    /// A setting made in the client, which `final` does not stop.
+    /// A line of Java properties, which `final` does not stop.
     fn set(&mut self, name: &str, text: &str, place: Place) {
-        let definition = Definition {
-            text: text.into(),
-            origin: Origin { place, typed: true },
-        };
-        self.latest.insert(Self::key(name).into(), definition);
+        let source = self
+            .site_file
+            .map_or(conf::Source::Typed, conf::Source::Site);
+        self.add(name, text, Origin { place, source });
+    }
+
+    /// A script's `set` statement, which `final` does not stop.
+    fn set_in_script(&mut self, name: &str, text: &str, place: Place) {
+        self.add(
+            name,
+            text,
+            Origin {
+                place,
+                source: conf::Source::Script,
+            },
+        );
     }
 
     fn read_directory(&mut self, directory: &Path) -> Result<()> {
+        let names: Vec<_> = SiteFile::iter().map(SiteFile::name).collect();
         let files = Vec::from_iter(
-            LOAD_ORDER
+            names
                 .iter()
                 .map(|name| directory.join(name))
                 .filter(|file| file.is_file()),
         );
         if files.is_empty() {
-            return Err(Error::input(format!(
-                "the directory has none of {}",
-                LOAD_ORDER.join(", ")
-            ))
-            .at(Place::new(directory.display()))
-            .remedy("name the files themselves"));
+            return Err(
+                Error::input(format!("the directory has none of {}", names.join(", ")))
+                    .at(Place::new(directory.display()))
+                    .remedy("name the files themselves"),
+            );
         }
         files.iter().try_for_each(|file| self.read_file(file))
     }
@@ -108,8 +117,11 @@ impl Definitions {
     fn read_file(&mut self, path: &Path) -> Result<()> {
         let mut source = Source::open(path)?;
         let head = source.head()?;
+        self.site_file = path
+            .file_name()
+            .and_then(|name| name.to_str()?.parse().ok());
         // A failed copy leaves an empty file. Only Spark's is ever empty on purpose.
-        if head.trim().is_empty() && !path.ends_with("spark-defaults.conf") {
+        if head.trim().is_empty() && self.site_file != Some(SiteFile::SparkDefaults) {
             Err(Error::input("the file is empty")
                 .at(Place::new(&source.name))
                 .remedy(FORMS))
@@ -136,8 +148,10 @@ pub(crate) fn read_conf(paths: &[PathBuf]) -> Result<Conf> {
         }
     }
     let mut conf = Conf::default();
-    for (name, Definition { text, origin }) in &definitions.latest {
-        if origin.typed || Prop::named(name).is_none() {
+    for Definition { name, text, origin } in &definitions.all {
+        let is_xml =
+            !origin.is_typed() && origin.source != conf::Source::Site(SiteFile::SparkDefaults);
+        if !is_xml || Prop::named(name).is_none() {
             conf.set(name, &without_secrets(text), origin.clone());
         } else {
             let text = variables::expand(name, text, &definitions)

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use quick_xml::events::BytesStart;
+
 use super::Definitions;
 use crate::import::source::Source;
 use crate::import::xml::{Tag, attribute, each_tag};
@@ -17,87 +19,103 @@ struct Property {
     line: u64,
 }
 
+/// Reads one file, tag by tag.
+struct Reader<'a> {
+    file: String,
+    /// The files that led here, each of which includes the next, and lastly this one.
+    chain: &'a [&'a Path],
+    definitions: &'a mut Definitions,
+    property: Property,
+    is_configuration: bool,
+    /// The depth of an open include whose file was read, so that its fallback is passed over.
+    found_include: Option<usize>,
+    /// The depth of an include whose file is missing and which has shown no fallback yet.
+    missing_include: Option<usize>,
+}
+
+impl Reader<'_> {
+    fn open(&mut self, element: &BytesStart, depth: usize, line: u64) -> Result<()> {
+        let text = |name| attribute(element, name).map(Option::unwrap_or_default);
+        match element.local_name().into_inner() {
+            "configuration" => self.is_configuration = true,
+            "property" => {
+                self.property = Property {
+                    name: text("name")?,
+                    value: text("value")?,
+                    is_final: text("final")? == "true",
+                    line,
+                };
+                self.is_configuration = true;
+            }
+            "include" => match included(&text("href")?, self.chain)? {
+                Some(path) => {
+                    let chain = [self.chain, &[&path]].concat();
+                    read(&mut Source::open(&path)?, &chain, self.definitions)?;
+                    self.found_include = Some(depth);
+                }
+                None => self.missing_include = Some(depth),
+            },
+            "fallback" => self.missing_include = None,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, name: &str, text: &str, depth: usize) -> Result<()> {
+        match name {
+            "name" => text.clone_into(&mut self.property.name),
+            "value" if !text.is_empty() => text.clone_into(&mut self.property.value),
+            "final" => self.property.is_final = text == "true",
+            "property" => {
+                let property = std::mem::take(&mut self.property);
+                let place = Place::line(&self.file, property.line);
+                self.definitions.load(
+                    property.name.trim(),
+                    &property.value,
+                    property.is_final,
+                    place,
+                );
+            }
+            "include" if self.missing_include == Some(depth) => {
+                return Err(
+                    Error::input("the file that is included here is not on this machine")
+                        .remedy("copy it beside this one, or delete the include"),
+                );
+            }
+            "include" => self.found_include = None,
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
 /// Reads the last of `chain`, each of whose files includes the next.
 pub(super) fn read(
     source: &mut Source,
     chain: &[&Path],
     definitions: &mut Definitions,
 ) -> Result<()> {
-    let file = source.name.clone();
-    let (mut property, mut recognised) = (Property::default(), false);
-    // An include that was found, whose fallback is then passed over; and one that was not, and has shown none yet.
-    let (mut included_at, mut missing) = (None, None);
+    let mut reader = Reader {
+        file: source.name.clone(),
+        chain,
+        definitions,
+        property: Property::default(),
+        is_configuration: false,
+        found_include: None,
+        missing_include: None,
+    };
     each_tag(source, |tag, depth, line| {
-        if included_at.is_some_and(|include| depth > include) {
+        if reader.found_include.is_some_and(|include| depth > include) {
             return Ok(());
         }
         match tag {
-            Tag::Open(element) => match element.local_name().into_inner() {
-                "configuration" => recognised = true,
-                "property" => {
-                    let text = |name| attribute(element, name).map(Option::unwrap_or_default);
-                    property = Property {
-                        name: text("name")?,
-                        value: text("value")?,
-                        is_final: text("final")? == "true",
-                        line,
-                    };
-                    recognised = true;
-                }
-                "include" => {
-                    match included(&attribute(element, "href")?.unwrap_or_default(), chain)? {
-                        Some(path) => {
-                            read(
-                                &mut Source::open(&path)?,
-                                &[chain, &[&path]].concat(),
-                                definitions,
-                            )?;
-                            included_at = Some(depth);
-                        }
-                        None => missing = Some(depth),
-                    }
-                }
-                "fallback" => missing = None,
-                _ => {}
-            },
-            Tag::Close { name: "name", text } => text.clone_into(&mut property.name),
-            Tag::Close {
-                name: "value",
-                text,
-            } if !text.is_empty() => text.clone_into(&mut property.value),
-            Tag::Close {
-                name: "final",
-                text,
-            } => property.is_final = text == "true",
-            Tag::Close {
-                name: "property", ..
-            } => {
-                let Property {
-                    name,
-                    value,
-                    is_final,
-                    line,
-                } = std::mem::take(&mut property);
-                definitions.load(name.trim(), &value, is_final, Place::line(&file, line));
-            }
-            Tag::Close {
-                name: "include", ..
-            } if missing == Some(depth) => {
-                return Err(
-                    Error::input("the file that is included here is not on this machine")
-                        .remedy("copy it beside this one, or delete the include"),
-                );
-            }
-            Tag::Close {
-                name: "include", ..
-            } => included_at = None,
-            Tag::Close { .. } => {}
+            Tag::Open(element) => reader.open(element, depth, line),
+            Tag::Close { name, text } => reader.close(name, text, depth),
         }
-        Ok(())
     })?;
-    if !recognised {
+    if !reader.is_configuration {
         return Err(Error::input("this XML has no <configuration>")
-            .at(Place::new(file))
+            .at(Place::new(reader.file))
             .remedy(super::FORMS));
     }
     Ok(())

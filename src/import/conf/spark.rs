@@ -6,7 +6,8 @@ use crate::{Error, Place, Result};
 
 pub(super) fn read(source: &mut Source, definitions: &mut Definitions) -> Result<()> {
     let file = source.name.clone();
-    let (mut entry, mut first_line) = (String::new(), 0);
+    let mut entry = String::new();
+    let mut first_line = 0;
     source.each_line(|line, number| {
         if entry.is_empty() {
             if line.starts_with(['#', '!']) {
@@ -40,10 +41,7 @@ fn define(entry: &str, place: Place, definitions: &mut Definitions) -> Result<()
             .remedy(FORMS));
     }
     let rest = rest.trim_start();
-    definitions.set(
-        name,
-        rest.strip_prefix(['=', ':']).unwrap_or(rest).trim(),
-        place,
-    );
+    let value = rest.strip_prefix(['=', ':']).unwrap_or(rest).trim();
+    definitions.set(name, value, place);
     Ok(())
 }

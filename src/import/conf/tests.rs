@@ -45,7 +45,10 @@ fn a_directory_is_loaded_in_hadoops_order() {
     })
     .unwrap();
     let setting = conf.setting(Prop::Replication).unwrap();
-    assert_eq!((setting.text.as_str(), setting.origin.typed), ("2", false));
+    assert_eq!(
+        (setting.text.as_str(), setting.origin.is_typed()),
+        ("2", false)
+    );
     assert!(
         setting
             .origin
@@ -136,7 +139,7 @@ fn includes_are_followed() {
 fn fair_queues_give_their_ceilings() {
     let conf = typed(FAIR).unwrap();
     let ceilings = conf
-        .of_queues(Prop::QueueMaxResources)
+        .of_each(Prop::QueueMaxResources)
         .map(|(queue, setting)| (queue, setting.text.as_str()));
     assert_eq!(
         Vec::from_iter(ceilings),
@@ -158,7 +161,12 @@ fn only_the_set_statements_of_a_script_count() {
         props.map(|prop| conf.text(prop)),
         ["256", "${REDUCERS}", "3", "etl", "200"]
     );
-    assert!(conf.unknown().is_empty() && conf.settings().all(|(_, setting)| setting.origin.typed));
+    assert!(
+        conf.unknown().is_empty()
+            && conf
+                .settings()
+                .all(|(_, setting)| setting.origin.is_typed())
+    );
 }
 
 #[test]

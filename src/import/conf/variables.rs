@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Definitions;
+use crate::conf::suggests_secret;
 use crate::{Error, Result};
 
 const MAX_SUBSTITUTIONS: usize = 20;
@@ -45,20 +46,4 @@ fn first_variable(text: &str) -> Option<Range<usize>> {
         let length = rest.find(['}', '$', ' '])?;
         (length > 0 && rest[length..].starts_with('}')).then_some(start..start + length + 3)
     })
-}
-
-fn suggests_secret(name: &str) -> bool {
-    const SIGNS: [&str; 9] = [
-        "pass",
-        "pwd",
-        "secret",
-        "key",
-        "token",
-        "credential",
-        "auth",
-        ".sas",
-        "connection",
-    ];
-    let name = name.to_ascii_lowercase();
-    SIGNS.iter().any(|sign| name.contains(sign))
 }

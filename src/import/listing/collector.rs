@@ -8,7 +8,6 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::replicas::Replicas;
 use super::size::Size;
 use super::unlisted::Unlisted;
-use super::{LIST_FILES, Listing};
 use crate::cluster::{Storage, Topology};
 use crate::dataset::{Inventory, Layout};
 use crate::import::console::{Tally, quoted};
@@ -16,6 +15,25 @@ use crate::import::source::Source;
 use crate::uri::without_secrets;
 use crate::{Error, Result};
 
+pub(super) const LIST_FILES: &str = "list every file with its size: `hdfs dfs -ls -R DIR`";
+
+/// Every file that a listing names, hidden ones included.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    pub inventory: Inventory,
+    pub form: &'static str,
+    /// What was skipped and why, and what is approximate.
+    pub notes: Vec<String>,
+}
+
+/// One form of listing: how to recognise it by a line, and how to read it.
+pub(super) struct Form {
+    pub name: &'static str,
+    pub recognises: fn(&str) -> bool,
+    pub read: fn(&mut Source, &mut Collector) -> Result<()>,
+}
+
+/// A listing while it is being read.
 pub(super) struct Collector {
     /// The name of the form, for messages.
     pub form: &'static str,
@@ -43,7 +61,7 @@ impl Collector {
         }
     }
 
-    /// Adds a file, unless it only marks a directory. Says whether it did.
+    /// Adds a file unless it only marks a directory, and says whether it did.
     pub fn file(&mut self, path: &str, size: Size, layout: Layout) -> Result<bool> {
         let path = &*without_secrets(path);
         if size.bytes == 0 && (path.ends_with('/') || path.ends_with("_$folder$")) {
@@ -57,46 +75,62 @@ impl Collector {
 
     /// Puts `prefix` before every path so far, for a form that shows only later where its first files are.
     pub fn prefix_paths(&mut self, prefix: &str) -> Result<()> {
-        let bare = std::mem::take(&mut self.inventory);
-        self.inventory.storage = bare.storage;
-        for file in 0..bare.len() {
-            let path = format!("{prefix}{}", bare.path(file));
-            self.inventory
-                .push(&without_secrets(&path), bare.size(file), bare.layout(file))?;
-            bare.blocks(file)
-                .try_for_each(|nodes| self.inventory.push_block(nodes.iter().copied()))?;
+        let old = self.take_files();
+        for file in 0..old.len() {
+            let path = format!("{prefix}{}", old.path(file));
+            self.copy_file(&old, file, &without_secrets(&path))?;
         }
         Ok(())
+    }
+
+    /// Takes the files so far out of the inventory, so that they can be added again.
+    fn take_files(&mut self) -> Inventory {
+        let old = std::mem::take(&mut self.inventory);
+        self.inventory.storage = old.storage;
+        old
+    }
+
+    /// Adds a file of another inventory, with its blocks, under `path`.
+    fn copy_file(&mut self, from: &Inventory, file: usize, path: &str) -> Result<()> {
+        self.inventory
+            .push(path, from.size(file), from.layout(file))?;
+        for replicas in from.blocks(file) {
+            self.inventory.push_block(replicas.iter().copied())?;
+        }
+        Ok(())
+    }
+
+    /// Adds a note, if there is one.
+    pub fn note(&mut self, note: impl Into<Option<String>>) {
+        self.notes.extend(note.into());
     }
 
     /// The storage that the first path names.
     fn named_storage(&self) -> Option<Storage> {
-        (self.inventory.len() > 0).then(|| Storage::of_path(self.inventory.path(0)))?
+        paths(&self.inventory).next().and_then(Storage::of_path)
     }
 
     /// Puts files on HDFS in the NameNode's order, which a job sees and most tools do not keep.
     pub fn sort_as_hdfs(&mut self) -> Result<()> {
-        let files = &self.inventory;
-        let order = |&one: &u32, &other: &u32| {
-            hdfs_order(files.path(one as usize), files.path(other as usize))
-        };
-        let all = 0..files.len() as u32;
         let on_hdfs = self
             .named_storage()
             .is_none_or(|storage| storage == Storage::Hdfs);
-        if on_hdfs
-            && !all
-                .clone()
-                .is_sorted_by(|one, other| order(one, other).is_le())
+        if !on_hdfs
+            || paths(&self.inventory).is_sorted_by(|one, other| hdfs_order(one, other).is_le())
         {
-            let mut sorted: Vec<u32> = all.collect();
-            sorted.sort_by(order);
-            self.inventory = files.picked(sorted.into_iter().map(|file| file as usize))?;
+            return Ok(());
+        }
+        let old = self.take_files();
+        let path = |file: u32| old.path(file as usize);
+        let mut order: Vec<u32> = (0..old.len() as u32).collect();
+        order.sort_by(|&one, &other| hdfs_order(path(one), path(other)));
+        for file in order {
+            self.copy_file(&old, file as usize, path(file))?;
         }
         Ok(())
     }
 
-    /// For a form with no closing line, a missing line break is the only sign of a cut.
+    /// Notes a missing last line break, which is the only sign of a cut in a form with no closing line.
     pub fn note_open_end(&mut self, source: &Source) {
         if source.ended_mid_line() {
             self.notes.push(
@@ -127,15 +161,16 @@ impl Collector {
                 elsewhere.add(path);
             }
         }
-        let notes = [
-            self.rounded.then(|| {
-                "sizes are rounded, so splits are approximate; list in bytes for exact ones".into()
-            }),
-            self.markers.note("directory markers are skipped"),
-            garbled.note("some letters are lost, since the listing is not in UTF-8"),
+        if self.rounded {
+            self.notes.push(
+                "sizes are rounded, so splits are approximate; list in bytes for exact ones".into(),
+            );
+        }
+        self.note(self.markers.note("directory markers are skipped"));
+        self.note(garbled.note("some letters are lost, since the listing is not in UTF-8"));
+        self.note(
             elsewhere.note("files on another kind of storage are treated as the first file is"),
-        ];
-        self.notes.extend(notes.into_iter().flatten());
+        );
         self.inventory.storage = storage.or(self.inventory.storage);
         self.inventory.topology = self.replicas.finish(&mut self.notes)?;
         Ok(Listing {
@@ -146,8 +181,9 @@ impl Collector {
     }
 }
 
-/// Depth first, and by name within a directory. Java's bytes are signed, so `é` comes before `a`.
+/// The NameNode's order of paths: depth first, and by name within a directory.
 pub(super) fn hdfs_order(one: &str, other: &str) -> Ordering {
+    // Java's bytes are signed, so `é` comes before `a`.
     let rank = |byte: u8| (byte != b'/', byte as i8);
     match one
         .bytes()
@@ -163,8 +199,9 @@ fn paths(files: &Inventory) -> impl Iterator<Item = &str> {
     (0..files.len()).map(|file| files.path(file))
 }
 
-/// Sorted hashes find the few suspects in far less memory than a set of all paths.
+/// The first path that is listed a second time.
 fn duplicate(files: &Inventory) -> Option<&str> {
+    // Sorted hashes find the few suspects in far less memory than a set of all paths.
     let mut hashes: Vec<u64> = paths(files)
         .map(|path| FxBuildHasher.hash_one(path))
         .collect();
@@ -174,8 +211,11 @@ fn duplicate(files: &Inventory) -> Option<&str> {
         .filter(|pair| pair[0] == pair[1])
         .map(|pair| pair[0])
         .collect();
+    if shared.is_empty() {
+        return None;
+    }
     let mut seen = FxHashSet::default();
-    paths(files).find(|&path| {
-        !shared.is_empty() && shared.contains(&FxBuildHasher.hash_one(path)) && !seen.insert(path)
-    })
+    paths(files)
+        .filter(|path| shared.contains(&FxBuildHasher.hash_one(path)))
+        .find(|&path| !seen.insert(path))
 }

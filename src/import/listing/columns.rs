@@ -7,7 +7,7 @@ use crate::cluster::Storage;
 use crate::import::console::has_shape;
 use crate::import::table::{DELIMITERS, Header, Row, URL_ENCODED, cells_of, url_decoded};
 
-/// The names of a column, the most telling first.
+/// The names of the column of paths, the most telling first.
 const PATH: [&str; 13] = [
     "path",
     "file_path",
@@ -162,8 +162,13 @@ impl Columns {
         let path = header.column(&PATH)?;
         let size = header.column(&SIZE)?;
         let writer = Writer::of(header);
-        let only_of =
-            |owner: Writer, names: &[&str]| header.column(names).filter(|_| writer == owner);
+        let only_of = |owner: Writer, names: &[&str]| {
+            if writer == owner {
+                header.column(names)
+            } else {
+                None
+            }
+        };
         let block_size = header.column(&["block_size", "block_size_bytes", "PreferredBlockSize"]);
         // With no blocks in sight, a `location` is a region or a directory.
         let location = block_size.and(only_of(Writer::Other, &["location"]));
@@ -204,20 +209,18 @@ impl Columns {
         };
         let is_directory = row.flag(self.is_directory)? == Some(true)
             || says(self.file_type, &["directory", "dir", "folder", "d"]) == Some(true);
-        Ok(
-            if is_old
-                || row.flag(self.is_deleted)? == Some(true)
-                || filled(self.superseded_at).is_some()
-            {
-                Kind::NotCurrent
-            } else if is_directory {
-                Kind::Directory
-            } else if says(self.content, &["0", "0.0", "data"]) == Some(false) {
-                Kind::DeleteFile
-            } else {
-                Kind::File
-            },
-        )
+        if is_old
+            || row.flag(self.is_deleted)? == Some(true)
+            || filled(self.superseded_at).is_some()
+        {
+            Ok(Kind::NotCurrent)
+        } else if is_directory {
+            Ok(Kind::Directory)
+        } else if says(self.content, &["0", "0.0", "data"]) == Some(false) {
+            Ok(Kind::DeleteFile)
+        } else {
+            Ok(Kind::File)
+        }
     }
 }
 
@@ -229,7 +232,7 @@ pub(super) fn is_bucket(name: &str) -> bool {
             .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
 }
 
-/// Older releases of oiv print no header, and start with the root directory.
+/// The header that older releases of oiv leave out, if `line` is the root directory that they start with.
 fn implied_by_oiv(line: &str) -> Option<Header> {
     const NAMES: [&str; 7] = [
         "Path",
@@ -240,11 +243,13 @@ fn implied_by_oiv(line: &str) -> Option<Header> {
         "BlocksCount",
         "FileSize",
     ];
-    line.starts_with("/\t0\t")
-        .then(|| Header::implied(&NAMES, line.split('\t').count(), '\t'))
+    if !line.starts_with("/\t0\t") {
+        return None;
+    }
+    Some(Header::implied(&NAMES, line.split('\t').count(), '\t'))
 }
 
-/// S3 names its columns only in a manifest, but those up to the size come in a fixed order.
+/// The header of an S3 inventory, which has none but keeps the columns up to the size in a fixed order.
 fn implied_by_s3(line: &str, delimiter: char) -> Option<Header> {
     const CURRENT: [&str; 3] = ["Bucket", "Key", "Size"];
     const VERSIONED: [&str; 6] = [

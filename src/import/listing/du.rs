@@ -1,8 +1,8 @@
 //! `hdfs dfs -du`. It prints a directory's total as it does a file's size, so directories are told by other signs.
 
+use super::collector::{Collector, Form, LIST_FILES};
 use super::lines::read_lines;
 use super::size::Size;
-use super::{Collector, Form, LIST_FILES};
 use crate::dataset::Layout;
 use crate::import::console::{Tally, quoted, word};
 use crate::import::source::Source;
@@ -10,42 +10,59 @@ use crate::{Error, Result};
 
 pub(super) const FORM: Form = Form {
     name: "hdfs dfs -du",
-    recognises: |line| entry(line).is_some(),
+    recognises: |line| Entry::of(line).is_some(),
     read,
 };
 
-/// The size, the space of all replicas (which older releases leave out), and the path.
-fn entry(line: &str) -> Option<(Size, Option<Size>, &str)> {
-    let (size, rest) = Size::leading(line)?;
-    let (space, path) =
-        Size::leading(rest).map_or((None, rest), |(space, path)| (Some(space), path));
-    // The `du` of Unix puts a tab here, and counts in KiB.
-    let spaced = line[..line.len() - path.len()].ends_with(' ');
-    (spaced && word(path).0.contains('/')).then_some((size, space, path))
+/// How far, as a share, the ratio of two rounded sizes may be from the true one.
+const ROUNDING_ERROR: f64 = 0.07;
+/// The digits of the task in the name of a file that Hive wrote, such as `000000_0`.
+const HIVE_TASK_DIGITS: usize = 6;
+
+struct Entry<'a> {
+    size: Size,
+    /// The space of all replicas, which older releases leave out.
+    space: Option<Size>,
+    path: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let (size, rest) = Size::leading(line)?;
+        let (space, path) = match Size::leading(rest) {
+            Some((space, path)) => (Some(space), path),
+            None => (None, rest),
+        };
+        // The `du` of Unix puts a tab here, and counts in KiB.
+        let spaced = line[..line.len() - path.len()].ends_with(' ');
+        (spaced && word(path).0.contains('/')).then_some(Self { size, space, path })
+    }
 }
 
 /// Whether this is a line of `hdfs dfs -count`, which has three numbers.
 pub(super) fn is_count(line: &str) -> bool {
     line.starts_with("DIR_COUNT")
-        || Size::leading(line).is_some_and(|(_, rest)| matches!(entry(rest), Some((_, Some(_), _))))
+        || Size::leading(line)
+            .and_then(|(_, rest)| Entry::of(rest))
+            .is_some_and(|entry| entry.space.is_some())
 }
 
 pub(super) fn is_named_as_a_file(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     let by_hive = name
         .split_once('_')
-        .is_some_and(|(task, _)| task.len() == 6 && task.parse::<u32>().is_ok());
+        .is_some_and(|(task, _)| task.len() == HIVE_TASK_DIGITS && task.parse::<u32>().is_ok());
     name.contains('.') && !name.ends_with(".db")
         || name.starts_with("part-")
         || name.starts_with('_')
         || by_hive
 }
 
-/// A file takes a whole multiple of its size, and a directory of files with unlike replication does not.
+/// The replication of a file, or an error if its space is no whole multiple of its size, as a directory's may be.
 fn replication(size: Size, space: Size, path: &str) -> Result<u16> {
     let ratio = space.bytes as f64 / size.bytes as f64;
     let tolerance = if size.rounded || space.rounded {
-        0.07 * ratio
+        ROUNDING_ERROR * ratio
     } else {
         0.0
     };
@@ -68,7 +85,7 @@ fn totals(sign: &str) -> Error {
 fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut doubtful = Tally::default();
     read_lines(source, files, |line, files| {
-        let Some((size, space, path)) = entry(line) else {
+        let Some(Entry { size, space, path }) = Entry::of(line) else {
             return Ok(word(line).0 == "SIZE");
         };
         if path.ends_with('/') {
@@ -77,26 +94,23 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         if !is_named_as_a_file(path) {
             doubtful.add(path);
         }
-        let replication = space
-            .filter(|_| size.bytes > 0)
-            .map(|space| replication(size, space, path))
-            .transpose()?;
-        files.file(
-            path,
-            size,
-            Layout {
-                block_size: None,
-                replication: replication.filter(|&count| count > 0),
-            },
-        )
+        let mut layout = Layout::default();
+        if let Some(space) = space
+            && size.bytes > 0
+        {
+            layout.replication = Some(replication(size, space, path)?).filter(|&count| count > 0);
+        }
+        files.file(path, size, layout)
     })?;
-    match doubtful.note("these are named as directories are") {
-        Some(sign) if 2 * doubtful.count > files.inventory.len() => return Err(totals(&sign)),
-        sign => files.notes.push(format!(
-            "`-du` does not tell files from directories, so each line is taken as one file{}",
-            sign.map_or(String::new(), |sign| format!(", though {sign}"))
-        )),
+    let mut note =
+        "`-du` does not tell files from directories, so each line is taken as one file".to_owned();
+    if let Some(sign) = doubtful.note("these are named as directories are") {
+        if doubtful.is_most_of(files.inventory.len()) {
+            return Err(totals(&sign));
+        }
+        note += &format!(", though {sign}");
     }
+    files.note(note);
     files.note_open_end(source);
     files.sort_as_hdfs()
 }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::collector::{Collector, Form};
 use super::lines::read_lines;
-use super::replicas::Spelling;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::cluster::{NodeId, Storage};
 use crate::dataset::{Inventory, Layout};
 use crate::import::console::{Tally, check_count, quoted, word};
 use crate::import::hosts::without_port;
 use crate::import::source::Source;
+use crate::import::table::Spelling;
 use crate::units::Bytes;
 use crate::{Error, Result};
 
@@ -33,29 +33,33 @@ const REMARKS: [&str; 7] = [
     "OPENFORWRITE",
 ];
 
+/// A block, or an erasure-coded group of blocks.
+struct Block {
+    length: u64,
+    replicas: Vec<NodeId>,
+}
+
 struct File {
     path: String,
     size: u64,
     replication: Option<u16>,
     /// How many blocks of data one erasure-coded group spans; 1 for a replicated file.
     width: u64,
+    /// The number of blocks that the file's own line states.
     announced: u64,
-    /// The length and the replicas of each block or group.
-    blocks: Vec<(u64, Vec<NodeId>)>,
+    blocks: Vec<Block>,
 }
 
 impl File {
     /// `PATH 730 bytes, replicated: replication=3, 1 block(s):  OK`, read from the right since a path may hold anything.
     fn of(line: &str) -> Option<Self> {
-        let (rest, announced) = line
-            .rsplit_once(" block(s)")
-            .filter(|(_, status)| status.contains(':'))?
-            .0
-            .rsplit_once(' ')?;
+        let (rest, status) = line.rsplit_once(" block(s)")?;
+        let (rest, announced) = rest.rsplit_once(' ')?;
         let (rest, storage) = rest.rsplit_once(" bytes,")?;
-        let (path, size) = rest
-            .rsplit_once(' ')
-            .filter(|(path, _)| path.starts_with('/'))?;
+        let (path, size) = rest.rsplit_once(' ')?;
+        if !status.contains(':') || !path.starts_with('/') {
+            return None;
+        }
         let after = |key| {
             storage
                 .split_once(key)
@@ -75,17 +79,41 @@ impl File {
         })
     }
 
-    /// Only a file of several blocks shows it.
+    /// The block size, which only a file of several blocks shows.
     fn block_size(&self) -> Option<u64> {
-        let longest = self
-            .blocks
-            .split_last()?
-            .1
-            .iter()
-            .map(|block| block.0)
-            .max()?;
+        let longest = self.lengths_of_full_blocks().max()?;
         Some(longest / self.width).filter(|&size| size > 0)
     }
+
+    /// The length of each block but the last.
+    fn lengths_of_full_blocks(&self) -> impl Iterator<Item = u64> {
+        self.blocks.iter().rev().skip(1).map(|block| block.length)
+    }
+
+    /// Lists blocks of even length, each with the replicas of the real block or group in which it starts.
+    fn push_blocks(&self, block_size: u64, inventory: &mut Inventory) -> Result<()> {
+        if self.blocks.iter().all(|block| block.replicas.is_empty()) {
+            return Ok(());
+        }
+        let mut real = 0;
+        let mut real_end = self.blocks[0].length;
+        for offset in (0..self.size).step_by(block_size.max(1) as usize) {
+            while offset >= real_end && real + 1 < self.blocks.len() {
+                real += 1;
+                real_end = real_end.saturating_add(self.blocks[real].length);
+            }
+            inventory.push_block(self.blocks[real].replicas.iter().copied())?;
+        }
+        Ok(())
+    }
+}
+
+/// A file of one block or group, whose block size fsck does not show.
+struct UnsizedFile {
+    /// Its place in the inventory.
+    index: u32,
+    /// How many blocks of data its group spans.
+    width: u8,
 }
 
 #[derive(Default)]
@@ -95,8 +123,7 @@ struct Fsck {
     /// The files that the summaries count.
     announced: u64,
     block_sizes: BTreeSet<u64>,
-    /// The files of one block or group, whose block size is unknown, with their `width`.
-    unsized_files: Vec<(u32, u8)>,
+    unsized_files: Vec<UnsizedFile>,
     located: bool,
     saw_open_files: bool,
     missing: Tally,
@@ -112,18 +139,10 @@ impl Fsck {
                 .strip_prefix("Total files:")
                 .and_then(|count| word(count.trim()).0.parse::<u32>().ok());
             self.announced += count.map_or(0, u64::from);
-        } else if word(line)
-            .0
-            .strip_suffix('.')
-            .is_some_and(|index| index.parse::<u32>().is_ok())
-        {
+        } else if is_numbered(line) {
             return self.block(line, files);
-        } else if self
-            .file
-            .as_ref()
-            .is_some_and(|file| is_remark_on(&file.path, line))
-            || line.ends_with(" <dir>")
-        {
+        } else if self.is_remark_on_file(line) || line.ends_with(" <dir>") {
+            return Ok(true);
         } else if let Some(file) = File::of(line) {
             self.saw_open_files |= line.contains("OPENFORWRITE");
             self.close_file(files)?;
@@ -137,6 +156,13 @@ impl Fsck {
                 || REMARKS.iter().any(|it| line.contains(it)));
         }
         Ok(true)
+    }
+
+    fn is_remark_on_file(&self, line: &str) -> bool {
+        self.file
+            .as_ref()
+            .and_then(|file| line.strip_prefix(&file.path))
+            .is_some_and(|rest| rest.starts_with(": "))
     }
 
     /// `0. BP-1:blk_2_3 len=730 Live_repl=3  [/rack1/10.0.0.1:9866, ...]`
@@ -165,7 +191,10 @@ impl Fsck {
             }
             self.located = true;
         }
-        file.blocks.push((length, nodes));
+        file.blocks.push(Block {
+            length,
+            replicas: nodes,
+        });
         Ok(true)
     }
 
@@ -174,7 +203,8 @@ impl Fsck {
             return Ok(());
         };
         if !file.blocks.is_empty() && file.blocks.len() as u64 != file.announced {
-            let (path, listed) = (quoted(&file.path), file.blocks.len());
+            let path = quoted(&file.path);
+            let listed = file.blocks.len();
             return Err(Error::input(format!(
                 "{path} has {} blocks, but {listed} are listed",
                 file.announced
@@ -183,73 +213,61 @@ impl Fsck {
         }
         let block_size = file.block_size();
         let index = files.inventory.len() as u32;
-        if !files.file(
-            &file.path,
-            Size::exact(file.size),
-            Layout {
-                block_size,
-                replication: file.replication,
-            },
-        )? {
+        let layout = Layout {
+            block_size,
+            replication: file.replication,
+        };
+        if !files.file(&file.path, Size::exact(file.size), layout)? {
             return Ok(());
         }
-        match block_size {
-            Some(size)
-                if file
-                    .blocks
-                    .iter()
-                    .rev()
-                    .skip(1)
-                    .all(|block| block.0 == size * file.width) =>
+        if let Some(size) = block_size {
+            if file
+                .lengths_of_full_blocks()
+                .all(|length| length == size * file.width)
             {
                 self.block_sizes.insert(size);
+            } else {
+                self.uneven.add(&file.path);
             }
-            Some(_) => self.uneven.add(&file.path),
-            None if file.announced <= 1 => self.unsized_files.push((index, file.width as u8)),
-            None => {}
+        } else if file.announced <= 1 {
+            let width = file.width as u8;
+            self.unsized_files.push(UnsizedFile { index, width });
         }
-        if file.blocks.iter().all(|(_, nodes)| nodes.is_empty()) {
-            return Ok(());
-        }
-        // Each of our even blocks takes the replicas of the real block, or group, in which it starts.
-        let (mut real, mut real_end) = (0, file.blocks[0].0);
-        for offset in (0..file.size).step_by(block_size.unwrap_or(file.size).max(1) as usize) {
-            while offset >= real_end && real + 1 < file.blocks.len() {
-                real += 1;
-                real_end = real_end.saturating_add(file.blocks[real].0);
-            }
-            files
-                .inventory
-                .push_block(file.blocks[real].1.iter().copied())?;
-        }
-        Ok(())
+        file.push_blocks(block_size.unwrap_or(file.size), &mut files.inventory)
     }
 
     /// Gives the files of one block the block size that all the others have, where they fit it.
     fn share_block_size(&self, block_size: u64, listed: &Inventory) -> Result<Inventory> {
-        let (mut filled, mut unsized_files) =
-            (Inventory::default(), self.unsized_files.iter().peekable());
+        let mut filled = Inventory::default();
+        let mut unsized_files = self.unsized_files.iter().peekable();
         for file in 0..listed.len() {
-            let (size, mut layout, mut repeats) = (listed.size(file), listed.layout(file), 1);
+            let size = listed.size(file);
             let spanned = size.div_ceil(block_size);
-            if unsized_files
-                .next_if(|next| next.0 as usize == file)
-                .is_some_and(|&(_, width)| spanned <= width.into())
+            let mut layout = listed.layout(file);
+            let mut repeats = 1;
+            if let Some(unsized_file) = unsized_files.next_if(|next| next.index as usize == file)
+                && spanned <= unsized_file.width.into()
             {
-                (layout.block_size, repeats) = (Some(block_size), spanned);
+                layout.block_size = Some(block_size);
+                repeats = spanned;
             }
             filled.push(listed.path(file), size, layout)?;
             for nodes in listed.blocks(file) {
-                (0..repeats).try_for_each(|_| filled.push_block(nodes.iter().copied()))?;
+                for _ in 0..repeats {
+                    filled.push_block(nodes.iter().copied())?;
+                }
             }
         }
         Ok(filled)
     }
 }
 
-fn is_remark_on(path: &str, line: &str) -> bool {
-    line.strip_prefix(path)
-        .is_some_and(|rest| rest.starts_with(": "))
+/// Whether a line starts with a number and a dot, as that of a block does.
+fn is_numbered(line: &str) -> bool {
+    let (first, _) = word(line);
+    first
+        .strip_suffix('.')
+        .is_some_and(|index| index.parse::<u32>().is_ok())
 }
 
 /// The `/rack/address` or `address` in one entry of a block's list.
@@ -277,29 +295,37 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     if files.inventory.len() > 0 {
         check_count(fsck.announced, files.inventory.len() as u64, "files")?;
     }
-    let block_size_note = match Vec::from_iter(&fsck.block_sizes).as_slice() {
-        _ if fsck.unsized_files.is_empty() => None,
-        &[&size] => {
+    if !fsck.unsized_files.is_empty() {
+        if let [&size] = Vec::from_iter(&fsck.block_sizes)[..] {
             files.inventory = fsck.share_block_size(size, &files.inventory)?;
-            Some(format!(
+            files.note(format!(
                 "files of one block are taken to have the block size of all the others, {}",
                 Bytes(size)
-            ))
+            ));
+        } else {
+            files
+                .notes
+                .push("fsck does not show the block size of a file of one block".into());
         }
-        _ => Some("fsck does not show the block size of a file of one block".into()),
-    };
-    let notes = [
-        block_size_note,
-        (!fsck.located).then(|| "fsck shows where blocks are only with `-blocks -racks`".into()),
-        (!fsck.saw_open_files).then(|| {
-            "fsck omits files that are being written, unless given `-openforwrite`".into()
-        }),
+    }
+    if !fsck.located {
+        files
+            .notes
+            .push("fsck shows where blocks are only with `-blocks -racks`".into());
+    }
+    if !fsck.saw_open_files {
+        files
+            .notes
+            .push("fsck omits files that are being written, unless given `-openforwrite`".into());
+    }
+    files.note(
         fsck.missing
             .note("a real job would fail on the missing blocks of"),
+    );
+    files.note(
         fsck.uneven
             .note("blocks of uneven length are taken as even, so splits are approximate"),
-    ];
-    files.notes.extend(notes.into_iter().flatten());
+    );
     files.inventory.storage = Some(Storage::Hdfs);
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! `gsutil ls -l` and `gcloud storage ls -l`, with any of `-r`, `-h` and `--readable-sizes`.
 
+use super::collector::{Collector, Form};
 use super::lines::read_lines;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::dataset::Layout;
-use crate::import::console::{check_count, has_shape, word};
+use crate::import::console::{check_count, count_after, has_shape, word};
 use crate::import::source::Source;
 use crate::{Error, Result};
 
@@ -39,11 +39,8 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             objects += 1;
             files.unlisted.enter_parent_of(uri);
             files.file(uri, size, Layout::default())?;
-        } else if let Some(Ok(count)) = line
-            .strip_prefix("TOTAL: ")
-            .map(|total| word(total).0.parse::<u32>())
-        {
-            *announced.get_or_insert(0) += u64::from(count);
+        } else if let Some(count) = count_after(line, "TOTAL: ") {
+            *announced.get_or_insert(0) += count;
         } else if line.starts_with("gs://") && line.ends_with("/:") {
             files.unlisted.enter(line.trim_end_matches(':'));
         } else if line.starts_with("gs://") && line.ends_with('/') {

@@ -1,10 +1,10 @@
 //! `gsutil du` and `gcloud storage du`: each object, and the total of each directory, which ends in a slash.
 
+use super::collector::{Collector, Form};
 use super::du::is_named_as_a_file;
 use super::gsutil::LIST_OBJECTS;
 use super::lines::read_lines;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::dataset::Layout;
 use crate::import::console::Tally;
 use crate::import::source::Source;
@@ -46,23 +46,19 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     // A total comes after its objects, or with `-s` in place of them.
     for file in 0..files.inventory.len() {
         let path = files.inventory.path(file);
-        path.match_indices('/')
-            .for_each(|(slash, _)| files.unlisted.enter(&path[..slash]));
+        for (slash, _) in path.match_indices('/') {
+            files.unlisted.enter(&path[..slash]);
+        }
     }
     // With `-s`, a directory that was typed without its slash is printed like an object.
-    if let Some(sign) = doubtful
-        .note("these are named as directories are")
-        .filter(|_| !marks_directories)
-    {
-        if 2 * doubtful.count > files.inventory.len() {
+    if !marks_directories && let Some(sign) = doubtful.note("these are named as directories are") {
+        if doubtful.is_most_of(files.inventory.len()) {
             return Err(Error::input(format!(
                 "`du -s` gives only the total of a directory, and {sign}"
             ))
             .remedy(LIST_OBJECTS));
         }
-        files
-            .notes
-            .push(format!("each line is taken as one object, though {sign}"));
+        files.note(format!("each line is taken as one object, though {sign}"));
     }
     files.note_open_end(source);
     Ok(())

@@ -1,14 +1,15 @@
 //! Listings in columns: inventories, a table's list of its live files, and `hdfs oiv -p Delimited`.
 
+use super::collector::{Collector, Form};
 use super::columns::{Columns, Kind, Writer, is_bucket};
-use super::replicas::Spelling;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::cluster::{NodeId, Topology};
 use crate::dataset::Layout;
 use crate::import::console::LineTally;
 use crate::import::source::Source;
-use crate::import::table::{Row, each_row, find_header, is_remark, unclosed_quote, url_decoded};
+use crate::import::table::{
+    Row, Spelling, each_row, find_header, is_remark, unclosed_quote, url_decoded,
+};
 use crate::{Error, Result};
 
 pub(super) const FORM: Form = Form {
@@ -40,14 +41,14 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn row(&mut self, row: &Row) -> Result<()> {
-        let is_encoded = row.flag(self.columns.url_encoded)? == Some(true);
+        let spelling = row.spelling(self.columns.url_encoded)?;
         // In a bucket, `total` and `#a` are keys like any other.
         let has_key =
             row.cell(self.columns.bucket).is_some() && row.cell(self.columns.path).is_some();
         let label = row
             .cell(self.columns.path)
             .or_else(|| row.cells_from(0).next());
-        if !is_encoded && !has_key && label.is_some_and(is_remark) {
+        if spelling == Spelling::Plain && !has_key && label.is_some_and(is_remark) {
             self.remarks.add(row.line);
             return Ok(());
         }
@@ -55,14 +56,7 @@ impl Reader<'_> {
             row.check_width()?;
         }
         match self.columns.kind(row)? {
-            Kind::File => self.file(
-                row,
-                if is_encoded {
-                    Spelling::UrlEncoded
-                } else {
-                    Spelling::Plain
-                },
-            )?,
+            Kind::File => self.file(row, spelling)?,
             Kind::Directory => {}
             Kind::NotCurrent => self.not_current.add(row.line),
             Kind::DeleteFile => self.delete_files.add(row.line),
@@ -74,6 +68,15 @@ impl Reader<'_> {
         row.cell(column)
             .map(|cell| Size::in_cell(cell, self.decimal_mark))
             .transpose()
+    }
+
+    fn replication(&self, row: &Row) -> Result<Option<u16>> {
+        let Some(count) = self.number(row, self.columns.replication)? else {
+            return Ok(None);
+        };
+        let count = u16::try_from(count.bytes)
+            .map_err(|_| Error::input("the replication is more than HDFS allows"))?;
+        Ok((count > 0).then_some(count))
     }
 
     fn file(&mut self, row: &Row, spelling: Spelling) -> Result<()> {
@@ -94,24 +97,18 @@ impl Reader<'_> {
         let block_size = self
             .number(row, self.columns.block_size)?
             .map(|size| size.bytes);
-        match block_size {
-            Some(0) if writer == Writer::Oiv => return Ok(()),
-            Some(0) => {
-                return Err(
-                    Error::input("the block size is 0").remedy("leave it empty if it is unknown")
-                );
+        if block_size == Some(0) {
+            // oiv gives a directory this block size.
+            if writer == Writer::Oiv {
+                return Ok(());
             }
-            _ => {}
+            return Err(
+                Error::input("the block size is 0").remedy("leave it empty if it is unknown")
+            );
         }
-        let replication = self
-            .number(row, self.columns.replication)?
-            .map(|count| u16::try_from(count.bytes));
-        let replication = replication
-            .transpose()
-            .map_err(|_| Error::input("the replication is more than HDFS allows"))?;
         let layout = Layout {
             block_size,
-            replication: replication.filter(|&count| count > 0),
+            replication: self.replication(row)?,
         };
         let mut path = match spelling {
             Spelling::Plain => writer.decoded(path),
@@ -127,16 +124,41 @@ impl Reader<'_> {
             && size.bytes > 0
             && let Some(locations) = row.cell(self.columns.locations)
         {
-            locate(
-                locations,
-                spelling,
-                size.bytes,
-                block_size,
-                self.files,
-                &mut self.block,
-            )?;
+            let listed =
+                self.push_blocks(locations, spelling, block_count(size.bytes, block_size))?;
+            check_block_count(listed, size.bytes, block_size)?;
         }
         Ok(())
+    }
+
+    /// Lists the blocks in `locations` for the last file, which should have `expected`, and counts them.
+    fn push_blocks(&mut self, locations: &str, spelling: Spelling, expected: u64) -> Result<u64> {
+        let repeats = if locations == Topology::NOWHERE {
+            expected
+        } else {
+            1
+        };
+        let mut listed = 0;
+        let mut start = 0;
+        // A space ends a replica, and `|` or the end of the cell ends its block too.
+        for end in memchr::memchr2_iter(b' ', b'|', locations.as_bytes()).chain([locations.len()]) {
+            if end > start {
+                self.files
+                    .replicas
+                    .add_to(&mut self.block, &locations[start..end], spelling)?;
+            }
+            start = end + 1;
+            if locations.as_bytes().get(end) != Some(&b' ') {
+                for _ in 0..repeats {
+                    self.files
+                        .inventory
+                        .push_block(self.block.iter().copied())?;
+                }
+                listed += repeats;
+                self.block.clear();
+            }
+        }
+        Ok(listed)
     }
 
     fn count_bucket(&mut self, bucket: &str) -> Result<()> {
@@ -171,39 +193,16 @@ impl Reader<'_> {
     }
 }
 
-/// Lists the blocks of the last file. `block` is only a buffer.
-fn locate(
-    locations: &str,
-    spelling: Spelling,
-    size: u64,
-    block_size: Option<u64>,
-    files: &mut Collector,
-    block: &mut Vec<NodeId>,
-) -> Result<()> {
-    let blocks = block_size.map_or(1, |block_size| size.div_ceil(block_size));
-    let mut listed = 0;
-    let mut start = 0;
-    block.clear();
-    for end in memchr::memchr2_iter(b' ', b'|', locations.as_bytes()).chain([locations.len()]) {
-        if end > start {
-            files
-                .replicas
-                .add_to(block, &locations[start..end], spelling)?;
-        }
-        start = end + 1;
-        if locations.as_bytes().get(end) != Some(&b' ') {
-            let repeats = if locations == Topology::NOWHERE {
-                blocks
-            } else {
-                1
-            };
-            (0..repeats).try_for_each(|_| files.inventory.push_block(block.iter().copied()))?;
-            listed += repeats;
-            block.clear();
-        }
+fn block_count(size: u64, block_size: Option<u64>) -> u64 {
+    block_size.map_or(1, |block_size| size.div_ceil(block_size))
+}
+
+fn check_block_count(listed: u64, size: u64, block_size: Option<u64>) -> Result<()> {
+    let blocks = block_count(size, block_size);
+    if listed == blocks {
+        return Ok(());
     }
     match block_size {
-        _ if listed == blocks => Ok(()),
         Some(each) => Err(Error::input(format!(
             "{size} bytes make {blocks} blocks of {each}, but {listed} are located"
         ))

@@ -1,6 +1,6 @@
 //! The rule for listings that are read by the line: no line is dropped without a word, unless it is chatter.
 
-use super::Collector;
+use super::collector::Collector;
 use crate::Result;
 use crate::import::console::{LineTally, is_chatter, not_understood};
 use crate::import::source::Source;
@@ -34,11 +34,7 @@ pub(super) fn read_lines(
         }
         Ok(())
     })?;
-    files
-        .notes
-        .extend(preamble.note("lines before the listing are skipped"));
-    files
-        .notes
-        .extend(complaints.note("files may be missing, since the command reported errors"));
+    files.note(preamble.note("lines before the listing are skipped"));
+    files.note(complaints.note("files may be missing, since the command reported errors"));
     Ok(())
 }

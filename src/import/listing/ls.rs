@@ -1,9 +1,9 @@
 //! `hdfs dfs -ls`, with any of `-R`, `-h` and `-e`, on any of Hadoop's file systems.
 
+use super::collector::{Collector, Form};
 use super::lines::read_lines;
 use super::size::Size;
 use super::unlisted::Unlisted;
-use super::{Collector, Form};
 use crate::Result;
 use crate::cluster::Storage;
 use crate::dataset::Layout;
@@ -12,7 +12,7 @@ use crate::import::source::Source;
 
 pub(super) const FORM: Form = Form {
     name: "hdfs dfs -ls",
-    recognises: |line| found(line).is_some() || Entry::of(line).is_some(),
+    recognises: |line| announced_count(line).is_some() || Entry::of(line).is_some(),
     read,
 };
 
@@ -25,7 +25,7 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// Owner and group may be blank or hold spaces, so the size is known by the date that follows it.
+    /// Parses a line, finding the size by the date after it, since owner and group may be blank or hold spaces.
     fn of(line: &'a str) -> Option<Self> {
         let (mode, rest) = word(line);
         if !(10..=11).contains(&mode.len())
@@ -41,10 +41,10 @@ impl<'a> Entry<'a> {
                 && has_shape(date, "9999-99-99")
             {
                 let (time, path) = word(timed);
-                let replication = replication
-                    .parse()
-                    .ok()
-                    .filter(|&count| count > 0 && !is_striped);
+                let replication = match replication.parse() {
+                    Ok(count) if count > 0 && !is_striped => Some(count),
+                    _ => None,
+                };
                 let entry = Self {
                     is_directory: mode.starts_with('d'),
                     is_striped,
@@ -61,7 +61,8 @@ impl<'a> Entry<'a> {
     }
 }
 
-fn found(line: &str) -> Option<u32> {
+/// The number in `Found 3 items`.
+fn announced_count(line: &str) -> Option<u32> {
     line.strip_prefix("Found ")?
         .trim_end_matches('s')
         .strip_suffix(" item")?
@@ -100,7 +101,7 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
     let mut descent = Descent::default();
     read_lines(source, files, |line, files| {
         let Some(entry) = Entry::of(line) else {
-            let Some(count) = found(line) else {
+            let Some(count) = announced_count(line) else {
                 return Ok(false);
             };
             announced += u64::from(count);
@@ -125,29 +126,21 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         // Other file systems print a replication that means nothing.
         let on_hdfs = entry.path.starts_with('/')
             || Storage::of_path(entry.path).is_none_or(|on| on == Storage::Hdfs);
-        files.file(
-            entry.path,
-            entry.size,
-            Layout {
-                block_size: None,
-                replication: entry.replication.filter(|_| on_hdfs),
-            },
-        )?;
+        let layout = Layout {
+            block_size: None,
+            replication: if on_hdfs { entry.replication } else { None },
+        };
+        files.file(entry.path, entry.size, layout)?;
         Ok(true)
     })?;
     check_count(announced, entries, "items")?;
     if descent.is_recursive {
         files.unlisted = Unlisted::default();
     } else if announced == 0 {
-        files.notes.extend(
-            descent
-                .directories
-                .note("directories are taken as empty, as they are if `-R` was given"),
-        );
+        let note = "directories are taken as empty, as they are if `-R` was given";
+        files.note(descent.directories.note(note));
     }
-    files
-        .notes
-        .extend(striped.note("erasure-coded files are taken as replicated"));
+    files.note(striped.note("erasure-coded files are taken as replicated"));
     files.note_open_end(source);
     files.sort_as_hdfs()
 }

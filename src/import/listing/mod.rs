@@ -21,27 +21,11 @@ mod unlisted;
 
 use std::path::Path;
 
-use collector::Collector;
+use collector::{Collector, Form, Listing};
 
 use super::source::Source;
 use crate::cluster::Topology;
-use crate::dataset::Inventory;
 use crate::{Place, Result};
-
-/// Every file that a listing names, hidden ones included.
-#[derive(Debug)]
-pub(crate) struct Listing {
-    pub inventory: Inventory,
-    pub form: &'static str,
-    /// What was skipped and why, and what is approximate.
-    pub notes: Vec<String>,
-}
-
-struct Form {
-    name: &'static str,
-    recognises: fn(&str) -> bool,
-    read: fn(&mut Source, &mut Collector) -> Result<()>,
-}
 
 /// Where two forms take the same line, the earlier wins.
 const FORMS: [Form; 9] = [
@@ -55,8 +39,6 @@ const FORMS: [Form; 9] = [
     gsutil_du::FORM,
     du::FORM,
 ];
-
-const LIST_FILES: &str = "list every file with its size: `hdfs dfs -ls -R DIR`";
 
 /// Reads a listing; `-` is standard input. Its hosts are matched to those of `cluster`, whose ids they keep.
 pub(crate) fn read_listing(path: &Path, cluster: Option<&Topology>) -> Result<Listing> {

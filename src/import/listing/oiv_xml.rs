@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::collector::hdfs_order;
+use super::collector::{Collector, Form, LIST_FILES, hdfs_order};
 use super::size::Size;
-use super::{Collector, Form};
 use crate::cluster::Storage;
 use crate::dataset::{Inventory, Layout};
 use crate::import::console::quoted;
@@ -19,7 +18,10 @@ pub(super) const FORM: Form = Form {
     read,
 };
 
+/// The id of the root directory's inode.
 const ROOT: u64 = 16385;
+/// Room for as many directories as files.
+const MAX_INODES: usize = 2 * Inventory::MAX_FILES;
 /// HDFS's own limit on the components of a path.
 const MAX_PATH_DEPTH: usize = 1000;
 
@@ -35,40 +37,44 @@ struct Inode {
     is_reached: bool,
 }
 
+/// An entry of a directory.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Link {
+    parent: u64,
+    child: u64,
+}
+
 #[derive(Default)]
 struct Image {
     inodes: Vec<Inode>,
     names: String,
     /// The inode behind each reference, which a rename under a snapshot leaves.
     references: Vec<u64>,
-    /// Each parent with a child, by id.
-    links: Vec<(u64, u64)>,
-    /// Each parent with the number of a reference.
-    referring_links: Vec<(u64, u64)>,
+    /// The links whose child is the id of an inode.
+    links: Vec<Link>,
+    /// The links whose child is an index into `references`.
+    referring_links: Vec<Link>,
 }
 
 fn damaged(how: &str) -> Error {
     Error::input(format!("the image is damaged: {how}")).remedy("run `hdfs oiv -p XML` again")
 }
 
-/// oiv writes a backslash, and any letter that XML forbids, as four hexadecimal digits: `\005c;`.
+/// A name without oiv's escapes, such as `\005c;`, which stand for a backslash or a letter that XML forbids.
 fn unescaped(name: &str) -> Cow<'_, str> {
     let Some((start, rest)) = name.split_once('\\') else {
         return name.into();
     };
     let mut plain = start.to_owned();
     for piece in rest.split('\\') {
-        let escape = piece
-            .split_once(';')
-            .filter(|(digits, _)| digits.len() == 4);
-        match escape
-            .and_then(|(digits, after)| Some((u32::from_str_radix(digits, 16).ok()?, after)))
+        if let Some((digits, after)) = piece.split_once(';')
+            && digits.len() == 4
+            && let Ok(code) = u32::from_str_radix(digits, 16)
         {
-            Some((code, after)) => {
-                plain.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
-                plain.push_str(after);
-            }
-            None => plain.extend(["\\", piece]),
+            plain.push(char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER));
+            plain.push_str(after);
+        } else {
+            plain.extend(["\\", piece]);
         }
     }
     plain.into()
@@ -76,8 +82,10 @@ fn unescaped(name: &str) -> Cow<'_, str> {
 
 impl Image {
     fn parse(source: &mut Source) -> Result<Self> {
-        let (mut image, mut section, mut inode, mut parent) =
-            (Self::default(), String::new(), Inode::default(), 0);
+        let mut image = Self::default();
+        let mut section = String::new();
+        let mut inode = Inode::default();
+        let mut parent = 0;
         each_tag(source, |tag, depth, _| {
             let (name, text) = match tag {
                 Tag::Open(element) => {
@@ -112,21 +120,31 @@ impl Image {
                 ("INodeReferenceSection", 4, "referredId") => image.references.push(number()?),
                 ("INodeDirectorySection", 4, "parent") => parent = number()?,
                 ("INodeDirectorySection", 4, "child" | "inode") => {
-                    image.links.push((parent, number()?))
+                    image.links.push(Link {
+                        parent,
+                        child: number()?,
+                    });
                 }
                 ("INodeDirectorySection", 4, "refChild" | "inodereference-index") => {
-                    image.referring_links.push((parent, number()?));
+                    image.referring_links.push(Link {
+                        parent,
+                        child: number()?,
+                    });
                 }
                 _ => {}
             }
             Ok(())
         })?;
-        for &(parent, reference) in &image.referring_links {
-            let child = image
+        for &Link {
+            parent,
+            child: reference,
+        } in &image.referring_links
+        {
+            let &child = image
                 .references
                 .get(reference as usize)
                 .ok_or_else(|| damaged("a reference is missing"))?;
-            image.links.push((parent, *child));
+            image.links.push(Link { parent, child });
         }
         image.inodes.sort_unstable_by_key(|inode| inode.id);
         image.links.sort_unstable();
@@ -137,8 +155,8 @@ impl Image {
         let start = self.names.len() as u32;
         self.names.push_str(name);
         match u32::try_from(self.names.len()) {
-            Ok(end) if self.inodes.len() < 2 * Inventory::MAX_FILES => Ok(start..end),
-            _ => Err(Error::input("the image is too large").remedy(super::LIST_FILES)),
+            Ok(end) if self.inodes.len() < MAX_INODES => Ok(start..end),
+            _ => Err(Error::input("the image is too large").remedy(LIST_FILES)),
         }
     }
 
@@ -149,16 +167,16 @@ impl Image {
 
     /// The positions of a directory's inodes, by name.
     fn children(&self, directory: u64) -> Result<Vec<usize>> {
-        let links = &self.links[self.links.partition_point(|link| link.0 < directory)..];
-        let position =
-            |link: &(u64, u64)| self.inodes.binary_search_by_key(&link.1, |inode| inode.id);
-        let children: Result<Vec<_>, _> = links
+        let first = self.links.partition_point(|link| link.parent < directory);
+        let mut children = self.links[first..]
             .iter()
-            .take_while(|link| link.0 == directory)
-            .map(position)
-            .collect();
-        let mut children =
-            children.map_err(|_| damaged("a directory holds an inode that is missing"))?;
+            .take_while(|link| link.parent == directory)
+            .map(|link| {
+                self.inodes
+                    .binary_search_by_key(&link.child, |inode| inode.id)
+            })
+            .collect::<Result<Vec<_>, _>>()
+            .map_err(|_| damaged("a directory holds an inode that is missing"))?;
         children.sort_by(|&one, &other| hdfs_order(self.name(one), self.name(other)));
         Ok(children)
     }
@@ -172,29 +190,21 @@ impl Image {
     ) -> Result<()> {
         let length = path.len();
         for child in self.children(directory)? {
-            if std::mem::replace(&mut self.inodes[child].is_reached, true) || depth > MAX_PATH_DEPTH
-            {
+            if self.inodes[child].is_reached || depth > MAX_PATH_DEPTH {
                 return Err(damaged("its directories do not form a tree"));
             }
+            self.inodes[child].is_reached = true;
             path.truncate(length);
             path.extend(["/", self.name(child)]);
-            let Inode {
-                id,
-                size,
-                block_size,
-                replication,
-                is_file,
-                ..
-            } = self.inodes[child];
-            if is_file {
-                let block_size = (block_size > 0).then_some(block_size);
+            let inode = &self.inodes[child];
+            if inode.is_file {
                 let layout = Layout {
-                    block_size,
-                    replication: (replication > 0).then_some(replication),
+                    block_size: (inode.block_size > 0).then_some(inode.block_size),
+                    replication: (inode.replication > 0).then_some(inode.replication),
                 };
-                files.file(path, Size::exact(size), layout)?;
+                files.file(path, Size::exact(inode.size), layout)?;
             } else {
-                self.list(id, path, depth + 1, files)?;
+                self.list(inode.id, path, depth + 1, files)?;
             }
         }
         Ok(())

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{LIST_FILES, du};
+use super::collector::LIST_FILES;
+use super::du;
 use crate::cluster::Storage;
 use crate::import::console::is_chatter;
 use crate::import::settings::{holds_settings, misplaced_settings};
@@ -20,7 +21,9 @@ pub(super) fn check_is_a_file(path: &Path) -> Result<()> {
     let given = without_secrets(&given);
     let command = if path.is_dir() {
         format!("ls -lRL {}", shell_word(&given))
-    } else if let Some((before, rest)) = given.split_once("://").filter(|_| !path.exists()) {
+    } else if let Some((before, rest)) = given.split_once("://")
+        && !path.exists()
+    {
         // A scenario's directory may have been put before the scheme.
         let scheme = before.rsplit('/').next().unwrap_or(before);
         let uri = format!("{scheme}://{rest}");

@@ -5,37 +5,30 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::cluster::{NodeId, Topology};
 use crate::import::console::{Tally, quoted};
 use crate::import::hosts::{self, Names, canonical, is_address};
-use crate::import::table::url_decoded;
+use crate::import::table::Spelling;
 use crate::{Error, Result};
-
-/// How the names of racks and hosts are written.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Spelling {
-    Plain,
-    UrlEncoded,
-}
 
 pub(super) struct Replicas {
     topology: Topology,
     /// Each replica as it was written, so that all but its first mention cost one lookup.
     seen: FxHashMap<Box<str>, NodeId>,
-    /// The given cluster is the first so many nodes.
+    /// The number of nodes in the given cluster, which come first in `topology`.
     given: usize,
     names: Names,
     /// Whether a host was found by an address although the cluster has its name, or the reverse.
     linked: bool,
+    /// The replicas whose rack is not the one that the cluster has.
     moved: Tally,
 }
 
 impl Replicas {
     pub fn new(cluster: Option<&Topology>) -> Self {
         let topology = cluster.cloned().unwrap_or_default();
-        let (given, names) = (topology.node_count(), Names::of(&topology));
         Self {
+            given: topology.node_count(),
+            names: Names::of(&topology),
             topology,
             seen: FxHashMap::default(),
-            given,
-            names,
             linked: false,
             moved: Tally::default(),
         }
@@ -67,15 +60,12 @@ impl Replicas {
                 ),
             );
         }
-        let decoded = |name| {
-            if spelling == Spelling::UrlEncoded {
-                url_decoded(name)
-            } else {
-                name.into()
-            }
+        let host = &*spelling.decoded(host);
+        let rack = if rack.is_empty() {
+            None
+        } else {
+            Some(hosts::rack_path(&spelling.decoded(rack)))
         };
-        let host = &*decoded(host);
-        let rack = (!rack.is_empty()).then(|| hosts::rack_path(&decoded(rack)));
         let node = match self.in_cluster(host)? {
             Some(node) => node,
             None => hosts::add(
@@ -85,10 +75,13 @@ impl Replicas {
             )?,
         };
         let known = self.topology.rack_name(self.topology.rack_of(node));
-        match rack.filter(|rack| rack != known) {
-            Some(_) if node.index() < self.given => self.moved.add(replica),
-            Some(rack) => return Err(hosts::in_two_racks(host, known, &rack)),
-            None => {}
+        if let Some(rack) = rack
+            && rack != known
+        {
+            if node.index() >= self.given {
+                return Err(hosts::in_two_racks(host, known, &rack));
+            }
+            self.moved.add(replica);
         }
         self.seen.insert(replica.into(), node);
         Ok(node)
@@ -99,9 +92,10 @@ impl Replicas {
             .topology
             .find(host)
             .or_else(|| self.topology.find(&canonical(host)));
-        let found = exact
-            .filter(|node| node.index() < self.given)
-            .map_or_else(|| self.names.find(host), |node| Ok(Some(node)))?;
+        let found = match exact {
+            Some(node) if node.index() < self.given => Some(node),
+            _ => self.names.find(host)?,
+        };
         if let Some(node) = found {
             self.names.insert(host, node);
             self.linked |= is_address(host) != is_address(self.topology.host(node));
@@ -109,17 +103,42 @@ impl Replicas {
         Ok(found)
     }
 
+    /// The hosts that the listing names and the given cluster lacks.
+    fn added_hosts(&self) -> impl Iterator<Item = &str> {
+        self.topology
+            .nodes()
+            .skip(self.given)
+            .map(|node| self.topology.host(node))
+            .filter(|&host| host != Topology::NOWHERE)
+    }
+
+    /// An error if an added host may be one of the cluster's, known by address in one place and by name in the other.
+    fn check_added_hosts_are_new(&self) -> Result<()> {
+        let listed: FxHashSet<NodeId> = self.seen.values().copied().collect();
+        let without_replicas: Vec<&str> = self
+            .topology
+            .nodes()
+            .take(self.given)
+            .filter(|node| !listed.contains(node))
+            .map(|node| self.topology.host(node))
+            .collect();
+        for by_address in [true, false] {
+            if let Some(added) = self
+                .added_hosts()
+                .find(|host| is_address(host) == by_address)
+                && let Some(given) = without_replicas
+                    .iter()
+                    .find(|host| is_address(host) != by_address)
+            {
+                return Err(hosts::unlinked(added, given));
+            }
+        }
+        Ok(())
+    }
+
     pub fn finish(self, notes: &mut Vec<String>) -> Result<Topology> {
-        let host = |node| self.topology.host(node);
-        let added = || {
-            self.topology
-                .nodes()
-                .skip(self.given)
-                .map(host)
-                .filter(|&host| host != Topology::NOWHERE)
-        };
         if self.given == 0 {
-            if added().next().is_some() && added().all(is_address) {
+            if self.added_hosts().next().is_some() && self.added_hosts().all(is_address) {
                 let racks = if self.topology.rack_count() == 1 {
                     " and racks"
                 } else {
@@ -132,29 +151,12 @@ impl Replicas {
             }
             return Ok(self.topology);
         }
-        let listed: FxHashSet<NodeId> = self.seen.values().copied().collect();
-        let unlisted = || {
-            self.topology
-                .nodes()
-                .take(self.given)
-                .filter(|node| !listed.contains(node))
-                .map(host)
-        };
-        for address in [true, false] {
-            let stranger = added()
-                .find(|host| is_address(host) == address)
-                .filter(|_| !self.linked);
-            if let (Some(one), Some(other)) = (
-                stranger,
-                unlisted().find(|host| is_address(host) != address),
-            ) {
-                return Err(hosts::unlinked(one, other));
-            }
+        if !self.linked {
+            self.check_added_hosts_are_new()?;
         }
-        let mut strangers = Tally::default();
-        added().for_each(|host| strangers.add(host));
+        let added: Tally = self.added_hosts().collect();
         notes.extend(
-            strangers.note("hosts that hold replicas but are not in the cluster are added to it"),
+            added.note("hosts that hold replicas but are not in the cluster are added to it"),
         );
         notes.extend(
             self.moved

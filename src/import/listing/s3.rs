@@ -1,12 +1,12 @@
 //! `aws s3 ls`, with any of `--recursive`, `--human-readable` and `--summarize`.
 
+use super::collector::{Collector, Form};
 use super::lines::read_lines;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::Result;
 use crate::cluster::Storage;
 use crate::dataset::Layout;
-use crate::import::console::{check_count, has_shape, word};
+use crate::import::console::{check_count, count_after, has_shape, word};
 use crate::import::source::Source;
 
 pub(super) const FORM: Form = Form {
@@ -19,8 +19,9 @@ pub(super) const FORM: Form = Form {
 const SIZE_WIDTH: usize = 10;
 
 fn object(line: &str) -> Option<(Size, &str)> {
-    let (stamp, rest) = line.split_at_checked(20)?;
-    if !has_shape(stamp, "9999-99-99 99:99:99 ") {
+    const STAMP: &str = "9999-99-99 99:99:99 ";
+    let (stamp, rest) = line.split_at_checked(STAMP.len())?;
+    if !has_shape(stamp, STAMP) {
         return None;
     }
     let text = rest.trim_start();
@@ -65,11 +66,8 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
             files.file(key, size, Layout::default())?;
         } else if let Some(prefix) = prefix(line) {
             files.unlisted.add(prefix);
-        } else if let Some(Ok(count)) = line
-            .strip_prefix("Total Objects: ")
-            .map(|count| word(count).0.parse::<u32>())
-        {
-            announced += u64::from(count);
+        } else if let Some(count) = count_after(line, "Total Objects: ") {
+            announced += count;
         } else {
             return Ok(line.starts_with("Total Size:"));
         }

@@ -18,6 +18,13 @@ impl Size {
         }
     }
 
+    fn rounded(bytes: u64) -> Self {
+        Self {
+            bytes,
+            rounded: true,
+        }
+    }
+
     /// The `730`, `1.7 K` or `5.04 GiB` that starts `text`, and what follows it.
     pub fn leading(text: &str) -> Option<(Self, &str)> {
         let (number, rest) = word(text);
@@ -27,13 +34,7 @@ impl Size {
             [prefix] | [prefix, b'i', b'B'] if b"KMGTP".contains(prefix) => {
                 // Java prints the decimal comma of its locale.
                 let Bytes(bytes) = format!("{}{unit}", number.replace(',', ".")).parse().ok()?;
-                Some((
-                    Self {
-                        bytes,
-                        rounded: true,
-                    },
-                    after_unit,
-                ))
+                Some((Self::rounded(bytes), after_unit))
             }
             _ => Some((Self::exact(number.parse().ok()?), rest)),
         }
@@ -50,16 +51,13 @@ impl Size {
                 .map(Self::exact),
             [prefix] | [prefix, b'B'] | [prefix, b'i', b'B'] if b"kKMGTP".contains(prefix) => {
                 let Bytes(bytes) = text.replace(',', ".").parse().ok()?;
-                Some(Self {
-                    bytes,
-                    rounded: true,
-                })
+                Some(Self::rounded(bytes))
             }
             _ => None,
         }
     }
 
-    /// As [`Self::leading`], or with no space before the unit, as `gcloud` prints it.
+    /// The size that starts `text`, with or without a space before its unit, and what follows it.
     pub fn leading_or_joined(text: &str) -> Option<(Self, &str)> {
         let (first, rest) = word(text);
         Self::leading(text).or_else(|| Some((Self::joined(first)?, rest)))
@@ -95,7 +93,7 @@ impl Size {
     }
 }
 
-/// A cell that is not much like a number may belong to a pasted line, and so hold a password.
+/// A cell as an error may show it, which is only if it looks like a number, since a pasted line may hold a password.
 fn shown(cell: &str) -> String {
     const LONGEST_UNIT: usize = "bytes".len();
     let is_numeric = cell.contains(|letter: char| letter.is_ascii_digit())
@@ -123,5 +121,8 @@ fn whole_number(cell: &str, decimal_mark: char) -> Option<u64> {
         && !groups[0].starts_with('0')
         && groups[1..].iter().all(|group| group.len() == 3);
     let may_be_decimal = mark == decimal_mark && groups.len() == 2 && digits == cell;
-    (grouped && !may_be_decimal).then(|| groups.concat().parse().ok())?
+    if !grouped || may_be_decimal {
+        return None;
+    }
+    groups.concat().parse().ok()
 }

@@ -1,5 +1,6 @@
 use super::*;
 use crate::cluster::Storage;
+use crate::dataset::Inventory;
 use crate::import::read_topology;
 use crate::import::testing::*;
 
@@ -96,9 +97,7 @@ fn fsck_gives_the_true_replicas() {
         ("fsck-racks.txt", OPEN_FILE),
         ("fsck-locations.txt", OPEN_FILE),
     ] {
-        let truth = truth
-            .picked((0..truth.len()).filter(|&file| truth.path(file) != omitted))
-            .unwrap();
+        let truth = without(&truth, omitted);
         let files = sample(name).unwrap().inventory;
         assert_eq!(
             (sizes(&files), &files.topology),
@@ -559,4 +558,18 @@ fn damaged_listings_never_panic() {
     {
         assert_survives_damage(&sound, |paths| read_listing(&paths[0], None).map(drop));
     }
+}
+
+fn without(listed: &Inventory, omitted: &str) -> Inventory {
+    let mut rest = Inventory::default();
+    rest.topology = listed.topology.clone();
+    rest.storage = listed.storage;
+    for file in (0..listed.len()).filter(|&file| listed.path(file) != omitted) {
+        rest.push(listed.path(file), listed.size(file), listed.layout(file))
+            .unwrap();
+        for replicas in listed.blocks(file) {
+            rest.push_block(replicas.iter().copied()).unwrap();
+        }
+    }
+    rest
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::collector::{Collector, Form};
 use super::lines::read_lines;
 use super::size::Size;
-use super::{Collector, Form};
 use crate::Result;
 use crate::cluster::Storage;
 use crate::dataset::Layout;
@@ -25,30 +25,42 @@ fn recognises(line: &str) -> bool {
         || Entry::of(line).is_some_and(|entry| !entry.may_be_of_hdfs)
 }
 
+enum Kind {
+    File,
+    Directory,
+    Link,
+    /// A device, a pipe or a socket.
+    Special,
+}
+
 struct Entry<'a> {
-    /// The first letter of the mode.
-    kind: char,
+    kind: Kind,
     size: Size,
     name: &'a str,
-    /// `--time-style=long-iso` prints almost what `hdfs dfs -ls` does.
+    /// Whether the line could be from `hdfs dfs -ls`, which prints almost what `--time-style=long-iso` does.
     may_be_of_hdfs: bool,
 }
 
 impl<'a> Entry<'a> {
-    /// Owner and group may be absent or hold spaces, so the size is known by the time that follows it.
+    /// Parses a line, finding the size by the time after it, since owner and group may be absent or hold spaces.
     fn of(line: &'a str) -> Option<Self> {
         let (mode, after_mode) = word(line);
         let permissions = mode
             .trim_end_matches(['.', '+', '@'])
             .strip_prefix(['-', 'd', 'l', 'b', 'c', 'p', 's'])?;
-        if permissions.len() != 9
+        if permissions.len() != "rwxrwxrwx".len()
             || !permissions
                 .bytes()
                 .all(|letter| b"-rwxsStT".contains(&letter))
         {
             return None;
         }
-        let kind = mode.chars().next()?;
+        let kind = match mode.chars().next()? {
+            '-' => Kind::File,
+            'd' => Kind::Directory,
+            'l' => Kind::Link,
+            _ => Kind::Special,
+        };
         let (links, mut rest) = word(after_mode);
         links.parse::<u32>().ok()?;
         let links_end = line.len() - after_mode.len() + links.len();
@@ -60,15 +72,15 @@ impl<'a> Entry<'a> {
                 let time = timed[..timed.len() - name.len()].trim_end();
                 let has_replication =
                     links_end >= HDFS_REPLICATION_END || links != "1" || name.contains("://");
-                let may_be_of_hdfs = kind == '-'
+                let may_be_of_hdfs = matches!(kind, Kind::File)
                     && has_shape(time, "9999-99-99 99:99")
                     && !size.rounded
                     && has_replication;
                 // `-F` marks what can be run.
-                let name = name
-                    .strip_suffix('*')
-                    .filter(|_| permissions.contains('x'))
-                    .unwrap_or(name);
+                let name = match name.strip_suffix('*') {
+                    Some(unmarked) if permissions.contains('x') => unmarked,
+                    _ => name,
+                };
                 return Some(Self {
                     kind,
                     size,
@@ -116,17 +128,14 @@ fn after_time(text: &str) -> Option<&str> {
     (is_clock(third) || has_shape(third, "9999")).then_some(after_third)
 }
 
-/// On a terminal, GNU quotes a name that the shell would split.
+/// A name without the quotes that GNU puts around it on a terminal.
 fn unquoted(name: &str) -> Cow<'_, str> {
-    let words = if name.starts_with(['\'', '"']) {
-        shlex::split(name)
-    } else {
-        None
-    };
-    match words.as_deref() {
-        Some([only]) => only.clone().into(),
-        _ => name.into(),
+    if name.starts_with(['\'', '"'])
+        && let Some([only]) = shlex::split(name).as_deref()
+    {
+        return only.clone().into();
     }
+    name.into()
 }
 
 /// The prefix of the files under a heading such as `./logs:`.
@@ -168,17 +177,17 @@ impl Reader {
         let name = name.trim_start_matches("./").trim_end_matches('/');
         let path = format!("{}{name}", self.prefix.as_deref().unwrap_or(""));
         match entry.kind {
-            '-' => {
+            Kind::File => {
                 files.file(&path, entry.size, Layout::default())?;
             }
-            'd' => {
+            Kind::Directory => {
                 files.unlisted.add(&path);
                 if self.prefix.is_none() {
                     self.first_directories.push(path);
                 }
             }
-            'l' => self.links.add(path.split(" -> ").next().unwrap_or(&path)),
-            _ => {}
+            Kind::Link => self.links.add(path.split(" -> ").next().unwrap_or(&path)),
+            Kind::Special => {}
         }
         Ok(())
     }
@@ -213,11 +222,8 @@ fn read(source: &mut Source, files: &mut Collector) -> Result<()> {
         "`ls -l` lists local files; if the job reads them from elsewhere, set `cluster.storage`"
             .into(),
     );
-    files.notes.extend(
-        reader
-            .links
-            .note("what symbolic links point to is left out, unless `ls` is given `-L`"),
-    );
+    let note = "what symbolic links point to is left out, unless `ls` is given `-L`";
+    files.note(reader.links.note(note));
     files.note_open_end(source);
     Ok(())
 }

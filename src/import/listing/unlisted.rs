@@ -43,10 +43,7 @@ impl Unlisted {
 
     /// An error if any directory was not entered.
     pub fn check(&self) -> Result<()> {
-        let mut directories = Tally::default();
-        self.0
-            .iter()
-            .for_each(|directory| directories.add(directory));
+        let directories: Tally = self.0.iter().map(String::as_str).collect();
         match directories
             .note("the listing is not recursive, so it lacks the files in these directories")
         {

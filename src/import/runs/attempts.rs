@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Run;
-use crate::history::{Ending, TaskKind};
+use super::run::Run;
+use crate::attempt::{Ending, TaskKind};
+use crate::history::Counters;
 use crate::units::counted;
 
 /// Fills in all that follows from a history's attempts, and notes how many were left out for want of times.
@@ -14,7 +15,8 @@ pub(super) fn add_up(Run { history, notes, .. }: &mut Run, untimed: usize) {
             counted(untimed, "attempt")
         ));
     }
-    let (mut done, mut last_finish) = (FxHashSet::default(), None);
+    let mut done = FxHashSet::default();
+    let mut last_finish = None;
     for attempt in &history.attempts {
         let time = attempt.finish - attempt.start;
         if attempt.kind == TaskKind::Reduce {
@@ -26,24 +28,25 @@ pub(super) fn add_up(Run { history, notes, .. }: &mut Run, untimed: usize) {
         history.failed_maps += u32::from(attempt.ending == Ending::Failed);
         // A task that succeeded twice has still read its split once.
         if attempt.ending == Ending::Succeeded && done.insert(attempt.task) {
-            let (sum, part) = (&mut history.counters, &attempt.counters);
-            for (sum, part) in [
-                (&mut sum.input_bytes, part.input_bytes),
-                (&mut sum.plain_split_bytes, part.plain_split_bytes),
-                (
-                    &mut sum.split_description_bytes,
-                    part.split_description_bytes,
-                ),
-                (&mut sum.input_records, part.input_records),
-                (&mut sum.output_bytes, part.output_bytes),
-            ] {
-                *sum = sum.saturating_add(part);
-            }
-            sum.cpu = sum.cpu + part.cpu;
+            add_counters(&mut history.counters, &attempt.counters);
             last_finish = last_finish.max(Some(attempt.finish));
         }
     }
     history.maps = history.maps.max(done.len() as u32);
-    history.maps_done = last_finish
-        .filter(|_| history.ending == Ending::Succeeded || done.len() == history.maps as usize);
+    if history.ending == Ending::Succeeded || done.len() == history.maps as usize {
+        history.maps_done = last_finish;
+    }
+}
+
+fn add_counters(sum: &mut Counters, part: &Counters) {
+    let add = |sum: &mut u64, part: u64| *sum = sum.saturating_add(part);
+    add(&mut sum.input_bytes, part.input_bytes);
+    add(&mut sum.plain_split_bytes, part.plain_split_bytes);
+    add(
+        &mut sum.split_description_bytes,
+        part.split_description_bytes,
+    );
+    add(&mut sum.input_records, part.input_records);
+    add(&mut sum.output_bytes, part.output_bytes);
+    sum.cpu = sum.cpu + part.cpu;
 }

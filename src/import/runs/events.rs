@@ -10,6 +10,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
 use super::counters::{Counter, Counts};
+use super::run::Damage;
 use crate::import::source::{Source, unreadable};
 use crate::{Error, Result};
 
@@ -121,14 +122,17 @@ pub(super) fn each_json(
         event: BTreeMap<String, Fields>,
     }
 
-    let (mut started, mut damage) = (false, super::Damage::default());
+    let mut started = false;
+    let mut damage = Damage::default();
     let outcome = source.each_line(|line, number| {
         // These repeat an attempt's counters, and are nearly half of the file.
         let is_repeat = line.starts_with(r#"{"type":"TASK_FINISHED""#) && line.ends_with("}}}");
         if started && !is_repeat && !line.starts_with(r#"{"type":"record""#) {
             match serde_json::from_str(line) {
                 Ok(Event { kind, event }) => {
-                    event.into_values().for_each(|fields| take(kind, fields))
+                    for fields in event.into_values() {
+                        take(kind, fields);
+                    }
                 }
                 Err(_) => damage.at_line(number),
             }

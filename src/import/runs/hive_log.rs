@@ -1,11 +1,11 @@
 //! What Hive on MapReduce prints: for each job its tasks, its progress and a line of totals.
 
-use super::Run;
-use super::client_log::{LoggedJob, job_id, number_after, runs_of};
 use super::clock::stamp;
 use super::counters::Counter;
+use super::logged_job::{LoggedJob, job_id, number_after, runs_of};
+use super::run::Run;
 use crate::Result;
-use crate::history::Ending;
+use crate::attempt::Ending;
 use crate::import::source::Source;
 
 const OPENING: &str = "Starting Job = job_";
@@ -16,44 +16,54 @@ pub(super) fn recognises(head: &str) -> bool {
 
 /// The number of the stage that `line` is about.
 fn stage(line: &str) -> Option<u32> {
-    line.rsplit_once("Stage-")?
-        .1
-        .split([' ', ':'])
-        .next()?
-        .parse()
-        .ok()
+    let (_, rest) = line.rsplit_once("Stage-")?;
+    rest.split([' ', ':']).next()?.parse().ok()
+}
+
+/// A job, with the stage of the query that it runs once the log has said so.
+struct StageJob {
+    stage: Option<u32>,
+    job: LoggedJob,
 }
 
 pub(super) fn read(source: &mut Source) -> Result<Vec<Run>> {
-    let mut jobs: Vec<(Option<u32>, LoggedJob)> = Vec::new();
+    let mut jobs: Vec<StageJob> = Vec::new();
     source.each_line(|line, _| {
         if line.contains(OPENING) {
-            jobs.extend(job_id(line).map(|id| (None, LoggedJob::new(id))));
+            if let Some(id) = job_id(line) {
+                jobs.push(StageJob {
+                    stage: None,
+                    job: LoggedJob::new(id),
+                });
+            }
         } else if line.contains("Ended Job = ") {
-            if let Some((_, job)) = jobs
+            let id = job_id(line);
+            if let Some(ended) = jobs
                 .iter_mut()
-                .rfind(|(_, job)| job_id(line) == Some(&job.history.job_id))
+                .rfind(|it| id == Some(&it.job.history.job_id))
             {
-                job.ending = Some(if line.contains("with errors") {
+                ended.job.ending = Some(if line.contains("with errors") {
                     Ending::Failed
                 } else {
                     Ending::Succeeded
                 });
             }
         } else if let Some(maps) = number_after(line, "number of mappers") {
-            if let Some((number @ None, job)) = jobs.last_mut() {
-                *number = stage(line);
-                job.history.maps = maps;
-                job.history.reduces = number_after(line, "number of reducers").unwrap_or(0);
+            if let Some(last) = jobs.last_mut()
+                && last.stage.is_none()
+            {
+                last.stage = stage(line);
+                last.job.history.maps = maps;
+                last.job.history.reduces = number_after(line, "number of reducers").unwrap_or(0);
             }
-        } else if let Some(this) = stage(line)
-            && let Some((_, job)) = jobs.iter_mut().rfind(|(number, _)| *number == Some(this))
+        } else if let Some(stage) = stage(line)
+            && let Some(running) = jobs.iter_mut().rfind(|it| it.stage == Some(stage))
         {
-            stage_line(job, line);
+            stage_line(&mut running.job, line);
         }
         Ok(())
     })?;
-    let mut runs = runs_of(jobs.into_iter().map(|(_, job)| job).collect());
+    let mut runs = runs_of(jobs.into_iter().map(|it| it.job).collect());
     if let Some(first) = runs.first_mut() {
         first
             .notes
@@ -63,19 +73,18 @@ pub(super) fn read(source: &mut Source) -> Result<Vec<Run>> {
 }
 
 fn stage_line(job: &mut LoggedJob, line: &str) {
-    if let Some((percent, time)) = number_after::<u8>(line, "map =").zip(stamp(line)) {
+    if let Some(percent) = number_after(line, "map =")
+        && let Some(time) = stamp(line)
+    {
         job.submitted.get_or_insert(time);
         job.last_seen = Some(time);
-        job.maps_done = job.maps_done.or(Some(time)).filter(|_| percent == 100);
+        job.map_progress(percent, time);
     } else if let Some(read) = number_after(line, "HDFS Read") {
+        let written = number_after(line, "HDFS Write").unwrap_or(0);
+        let cpu_seconds = number_after(line, "Cumulative CPU").unwrap_or(0.0);
         job.counts.add(Counter::StoreRead, read);
-        job.counts.add(
-            Counter::StoreWritten,
-            number_after(line, "HDFS Write").unwrap_or(0),
-        );
-        job.counts.add(
-            Counter::CpuMillis,
-            (number_after(line, "Cumulative CPU").unwrap_or(0.0) * 1e3) as u64,
-        );
+        job.counts.add(Counter::StoreWritten, written);
+        job.counts
+            .add(Counter::CpuMillis, (cpu_seconds * 1e3) as u64);
     }
 }

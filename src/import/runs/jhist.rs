@@ -4,12 +4,14 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::attempts::add_up;
-use super::clock::Clock;
+use super::clock::{Clock, End};
 use super::counters::Counts;
 use super::events::{EachEvent, Fields, Kind};
-use super::{HostTable, Run};
-use crate::history::{Ending, History, PastAttempt, TaskKind};
+use super::run::{HostTable, Run};
+use crate::attempt::{Ending, TaskKind};
+use crate::history::{History, PastAttempt};
 use crate::import::source::Source;
+use crate::units::Instant;
 use crate::{Error, Result};
 
 /// The host of an attempt that never had a container.
@@ -26,7 +28,8 @@ impl AttemptId {
     /// `attempt_1700000000000_0001_m_000007_0`
     fn of(id: &str) -> Option<Self> {
         let mut parts = id.rsplit('_');
-        let (attempt, task) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let attempt = parts.next()?.parse().ok()?;
+        let task = parts.next()?.parse().ok()?;
         Some(Self {
             is_map: parts.next()? == "m",
             task,
@@ -35,11 +38,16 @@ impl AttemptId {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Start {
+    time: i64,
+    host: u32,
+}
+
 #[derive(Default)]
 struct Attempt {
-    /// The time and the host.
-    start: Option<(i64, u32)>,
-    end: Option<(i64, Ending)>,
+    start: Option<Start>,
+    end: Option<End>,
     shuffled: i64,
     counts: Counts,
 }
@@ -51,7 +59,8 @@ struct Job {
     submitted: Option<i64>,
     master_starts: Vec<i64>,
     launched: i64,
-    end: Option<(i64, Ending)>,
+    end: Option<End>,
+    /// For each map, how many hosts its split names.
     split_hosts: FxHashMap<u32, u32>,
     attempts: IndexMap<AttemptId, Attempt, FxBuildHasher>,
 }
@@ -67,6 +76,12 @@ impl Job {
         if self.history.job_id.is_empty() {
             self.history.job_id.clone_from(&event.jobid);
         }
+        let end = |ending| {
+            Some(End {
+                time: event.time,
+                ending,
+            })
+        };
         match kind {
             Kind::AmStarted => {
                 self.master_starts.push(event.time);
@@ -80,16 +95,14 @@ impl Job {
                 self.history.uber = event.uberized;
             }
             Kind::JobFinished => {
-                self.end = Some((event.time, Ending::Succeeded));
+                self.end = end(Ending::Succeeded);
                 self.history.map_memory_mib = event.counters.map_memory_mib();
             }
-            Kind::JobFailed => self.end = Some((event.time, Ending::Failed)),
-            Kind::JobKilled => self.end = Some((event.time, Ending::Killed)),
+            Kind::JobFailed => self.end = end(Ending::Failed),
+            Kind::JobKilled => self.end = end(Ending::Killed),
             Kind::TaskStarted => {
-                if let Some(Ok(task)) = event
-                    .taskid
-                    .rsplit_once("_m_")
-                    .map(|(_, task)| task.parse())
+                if let Some((_, task)) = event.taskid.rsplit_once("_m_")
+                    && let Ok(task) = task.parse()
                 {
                     let hosts = event
                         .split_locations
@@ -106,39 +119,39 @@ impl Job {
         }
     }
 
-    /// An attempt's start, or its `ending`. An event with no container behind it says nothing of any work.
+    /// Records an attempt's `ending`, or its start if there is none.
     fn take_attempt(&mut self, ending: Option<Ending>, event: Fields) {
-        let Some(id) = AttemptId::of(&event.attempt_id).filter(|_| event.time > 0) else {
+        let Some(id) = AttemptId::of(&event.attempt_id) else {
             return;
         };
+        let time = event.time;
+        if time <= 0 {
+            return;
+        }
+        // An event with no container behind it says nothing of any work.
         let has_host = !NO_HOST.contains(&event.hostname.as_str());
         let attempt = self.attempts.entry(id).or_default();
         match ending {
             None if has_host => {
-                attempt.start = Some((event.time, self.hosts.index(&event.hostname)))
+                let host = self.hosts.index(&event.hostname);
+                attempt.start = Some(Start { time, host });
             }
             Some(ending) if has_host || attempt.end.is_none() => {
-                attempt.end = Some((event.time, ending));
+                attempt.end = Some(End { time, ending });
                 attempt.shuffled = event.shuffle_finish_time;
                 attempt.counts = event.counters;
-                if let Some((_, host)) = attempt.start.filter(|_| event.rackname.starts_with('/')) {
-                    self.hosts.0[host as usize] = Some(event.rackname);
+                if let Some(start) = attempt.start
+                    && event.rackname.starts_with('/')
+                {
+                    self.hosts.set_rack(start.host, event.rackname);
                 }
             }
             _ => {}
         }
     }
 
-    fn into_run(self, damage: Option<String>) -> Result<Run> {
-        let mut run = Run {
-            history: self.history,
-            notes: Vec::from_iter(damage),
-            is_log: false,
-        };
-        let no_times = || {
-            Error::input("the history does not say when its job ran")
-                .remedy("copy the whole file again")
-        };
+    /// The clock that starts at the job's submission, or else at its ApplicationMaster's start.
+    fn clock(&self, notes: &mut Vec<String>) -> Option<Clock> {
         // The submission is on the ResourceManager's clock, and all else on the ApplicationMaster's.
         let master_start = self
             .master_starts
@@ -149,77 +162,105 @@ impl Job {
         let submitted = self
             .submitted
             .filter(|&time| time > 0 && (self.launched == 0 || time <= self.launched));
-        let clock = Clock(submitted.or(master_start).ok_or_else(no_times)?);
+        let clock = Clock(submitted.or(master_start)?);
         if submitted.is_none() || master_start.is_some_and(|start| start < clock.0) {
-            run.notes
-                .push("its submission is missing or its hosts' clocks disagree, so its start-up looks short".into());
+            notes.push("its submission is missing or its hosts' clocks disagree, so its start-up looks short".into());
         }
-        if self.master_starts.len() > 1 {
-            run.notes
-                .push("its ApplicationMaster was restarted, which its time includes".into());
-        }
-        let end = self
-            .end
-            .and_then(|(time, ending)| Some((clock.instant(time)?, ending)));
-        run.end(end.map(|(_, ending)| ending));
+        Some(clock)
+    }
 
-        let history = &mut run.history;
-        history.master_ready = clock.instant(self.launched);
-        let times = self
+    /// The last instant that any event shows.
+    fn last_seen(&self, clock: Clock) -> Option<Instant> {
+        let starts = self
             .attempts
             .values()
-            .flat_map(|attempt| [attempt.start.map(|it| it.0), attempt.end.map(|it| it.0)]);
-        let last_seen = times
-            .flatten()
+            .filter_map(|attempt| Some(attempt.start?.time));
+        let ends = self
+            .attempts
+            .values()
+            .filter_map(|attempt| Some(attempt.end?.time));
+        starts
+            .chain(ends)
             .chain([self.launched, clock.0])
             .filter_map(|time| clock.instant(time))
-            .max();
-        history.finish = end
-            .map(|(finish, _)| finish)
-            .or(last_seen)
-            .ok_or_else(no_times)?;
-        let has_reduces = history.reduces > 0 || self.attempts.keys().any(|id| !id.is_map);
-        let mut untimed = 0;
-        for (id, attempt) in &self.attempts {
-            let start = attempt
-                .start
-                .and_then(|(time, host)| Some((clock.instant(time)?, host)));
-            let ending = attempt.end.map_or(Ending::Killed, |(_, ending)| ending);
-            let finish = attempt
-                .end
-                .map_or(Some(history.finish), |(time, _)| clock.instant(time));
-            let Some(((start, host), finish)) = start
-                .zip(finish)
-                .filter(|((start, _), finish)| start <= finish)
-            else {
-                untimed += usize::from(attempt.start.is_some() || ending == Ending::Succeeded);
-                continue;
-            };
-            let kind = if id.is_map {
-                TaskKind::Map
-            } else {
-                TaskKind::Reduce
-            };
-            history.attempts.push(PastAttempt {
-                kind,
-                task: id.task,
-                host,
-                executor: None,
-                start,
-                finish,
-                shuffled: clock
-                    .instant(attempt.shuffled)
-                    .map(|shuffled| shuffled.clamp(start, finish)),
-                ending,
-                split_hosts: self
-                    .split_hosts
-                    .get(&id.task)
-                    .copied()
-                    .filter(|_| id.is_map),
-                counters: attempt.counts.counters(kind, has_reduces),
-            });
+            .max()
+    }
+
+    /// An attempt as a history keeps it, or `None` if its times are missing or impossible.
+    fn past_attempt(
+        &self,
+        id: AttemptId,
+        attempt: &Attempt,
+        clock: Clock,
+        has_reduces: bool,
+    ) -> Option<PastAttempt> {
+        let Start { time, host } = attempt.start?;
+        let start = clock.instant(time)?;
+        let finish = match attempt.end {
+            Some(end) => clock.instant(end.time)?,
+            None => self.history.finish,
+        };
+        if finish < start {
+            return None;
         }
-        history.hosts = self.hosts.0.into_iter().collect();
+        let kind = if id.is_map {
+            TaskKind::Map
+        } else {
+            TaskKind::Reduce
+        };
+        Some(PastAttempt {
+            kind,
+            task: id.task,
+            host,
+            executor: None,
+            start,
+            finish,
+            shuffled: clock
+                .instant(attempt.shuffled)
+                .map(|shuffled| shuffled.clamp(start, finish)),
+            ending: attempt.end.map_or(Ending::Killed, |end| end.ending),
+            split_hosts: if id.is_map {
+                self.split_hosts.get(&id.task).copied()
+            } else {
+                None
+            },
+            counters: attempt.counts.counters(kind, has_reduces),
+        })
+    }
+
+    fn into_run(mut self, damage: Option<String>) -> Result<Run> {
+        let no_times = || {
+            Error::input("the history does not say when its job ran")
+                .remedy("copy the whole file again")
+        };
+        let mut notes = Vec::from_iter(damage);
+        let clock = self.clock(&mut notes).ok_or_else(no_times)?;
+        if self.master_starts.len() > 1 {
+            notes.push("its ApplicationMaster was restarted, which its time includes".into());
+        }
+        let finish = self.end.and_then(|end| clock.instant(end.time));
+        self.history.finish = finish.or(self.last_seen(clock)).ok_or_else(no_times)?;
+        self.history.master_ready = clock.instant(self.launched);
+
+        let has_reduces = self.history.reduces > 0 || self.attempts.keys().any(|id| !id.is_map);
+        let mut untimed = 0;
+        for (&id, attempt) in &self.attempts {
+            let succeeded = attempt
+                .end
+                .is_some_and(|end| end.ending == Ending::Succeeded);
+            if let Some(past) = self.past_attempt(id, attempt, clock, has_reduces) {
+                self.history.attempts.push(past);
+            } else if attempt.start.is_some() || succeeded {
+                untimed += 1;
+            }
+        }
+        self.history.hosts = self.hosts.into_hosts();
+        let mut run = Run {
+            history: self.history,
+            notes,
+            is_log: false,
+        };
+        run.end(finish.and(self.end).map(|end| end.ending));
         add_up(&mut run, untimed);
         Ok(run)
     }

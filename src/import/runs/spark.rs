@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::attempts::add_up;
-use super::clock::Clock;
+use super::clock::{Clock, End};
+use super::run::{Damage, HostTable, Run};
 use super::spark_events::{self, Event, Metrics, Plan, Properties, StageInfo, TaskInfo};
-use super::{Damage, HostTable, Run};
-use crate::conf::{Conf, Engine, Origin};
-use crate::history::{Counters, Ending, History, PastAttempt};
+use crate::attempt::Ending;
+use crate::conf::{self, Conf, Origin};
+use crate::engine::Engine;
+use crate::history::{Counters, History, PastAttempt};
 use crate::import::local::files_under;
 use crate::import::source::Source;
 use crate::units::{Span, counted};
@@ -69,8 +71,50 @@ struct Executor {
 struct Job {
     start: i64,
     stages: Vec<u32>,
-    end: Option<(i64, Ending)>,
+    end: Option<End>,
     conf: Conf,
+}
+
+struct Attempt {
+    task: TaskInfo,
+    ending: Ending,
+    metrics: Metrics,
+}
+
+impl Attempt {
+    /// The attempt as a history keeps it, or `None` if its times are missing or impossible.
+    fn to_past(
+        &self,
+        clock: Clock,
+        hosts: &mut HostTable,
+        executor: Option<usize>,
+    ) -> Option<PastAttempt> {
+        let Self { task, metrics, .. } = self;
+        let start = clock.instant(task.start)?;
+        let finish = clock.instant(task.finish)?;
+        if finish < start {
+            return None;
+        }
+        Some(PastAttempt {
+            task: task
+                .partition
+                .and_then(|partition| partition.try_into().ok())
+                .unwrap_or(task.index),
+            start,
+            finish,
+            host: hosts.index(&task.host),
+            executor: executor.map(|index| index as u32),
+            ending: self.ending,
+            counters: Counters {
+                input_bytes: metrics.input.bytes,
+                input_records: metrics.input.records,
+                output_bytes: metrics.output.bytes.saturating_add(metrics.shuffle.bytes),
+                cpu: Span::from_secs(metrics.cpu_nanos as f64 * 1e-9),
+                ..Counters::default()
+            },
+            ..PastAttempt::default()
+        })
+    }
 }
 
 #[derive(Default)]
@@ -79,8 +123,41 @@ struct Stage {
     job: Option<u32>,
     tasks: u32,
     completed: StageInfo,
-    attempts: Vec<(TaskInfo, Ending, Metrics)>,
+    attempts: Vec<Attempt>,
     input_bytes: u64,
+}
+
+/// A stage that read input, with the job that ran it.
+struct Scan<'a> {
+    id: u32,
+    stage: &'a Stage,
+    job: &'a Job,
+}
+
+impl Scan<'_> {
+    /// The end of the job if this is its last stage, and otherwise the end of the stage.
+    fn end(&self) -> Option<End> {
+        let is_last = self.job.stages.iter().max() == Some(&self.id);
+        if is_last && self.job.end.is_some() {
+            return self.job.end;
+        }
+        let info = &self.stage.completed;
+        let ending = if info.failure.is_some() {
+            Ending::Failed
+        } else {
+            Ending::Succeeded
+        };
+        Some(End {
+            time: info.completed?,
+            ending,
+        })
+    }
+
+    /// Whether `executor` was there at any time from the job's start to the stage's end.
+    fn overlaps(&self, executor: &Executor) -> bool {
+        let until = self.stage.completed.completed.unwrap_or(i64::MAX);
+        executor.added <= until && executor.removed > self.job.start
+    }
 }
 
 #[derive(Default)]
@@ -96,11 +173,13 @@ struct Application {
 }
 
 pub(super) fn read(files: &[PathBuf]) -> Result<Run> {
-    let (mut application, mut notes) = (Application::default(), Vec::new());
+    let mut application = Application::default();
+    let mut notes = Vec::new();
     for file in files {
         let mut source = Source::open_bytes(file)?;
         check_codec(source.head_bytes()?)?;
-        let (mut damage, place) = (Damage::default(), Place::new(file.display()));
+        let mut damage = Damage::default();
+        let place = Place::new(file.display());
         let outcome = source.into_text().each_line(|line, number| {
             if application.line(line, &place).is_none() {
                 damage.at_line(number);
@@ -120,7 +199,7 @@ fn conf_of(properties: Option<Properties>, place: &Place) -> Conf {
             &without_secrets(text),
             Origin {
                 place: place.clone(),
-                typed: false,
+                source: conf::Source::Inherited,
             },
         );
     }
@@ -128,104 +207,22 @@ fn conf_of(properties: Option<Properties>, place: &Place) -> Conf {
 }
 
 impl Application {
-    /// `None` if the line is damaged.
+    /// Takes in the event on a line, or gives `None` if the line is damaged.
     fn line(&mut self, line: &str, place: &Place) -> Option<()> {
         let event = || serde_json::from_str::<Event>(line).ok();
-        match spark_events::name(line).filter(|_| line.ends_with('}'))? {
+        if !line.ends_with('}') {
+            return None;
+        }
+        match spark_events::name(line)? {
             "ApplicationStart" => self.id = event()?.app,
             "EnvironmentUpdate" => self.conf = conf_of(event()?.properties, place),
-            "ExecutorAdded" => {
-                let Event {
-                    executor,
-                    executor_info: info,
-                    time,
-                    ..
-                } = event()?;
-                self.executors.insert(
-                    executor,
-                    Executor {
-                        host: info.host,
-                        cores: info.cores,
-                        added: time,
-                        removed: i64::MAX,
-                    },
-                );
-            }
-            "ExecutorRemoved" => {
-                let Event { executor, time, .. } = event()?;
-                self.executors
-                    .entry(executor)
-                    .and_modify(|executor| executor.removed = time);
-            }
-            "JobStart" => {
-                let Event {
-                    job,
-                    time,
-                    stages,
-                    properties,
-                    ..
-                } = event()?;
-                self.jobs.insert(
-                    job,
-                    Job {
-                        start: time,
-                        stages,
-                        end: None,
-                        conf: conf_of(properties, place),
-                    },
-                );
-            }
-            "JobEnd" => {
-                let Event {
-                    job, time, outcome, ..
-                } = event()?;
-                let ending = if outcome.word == "JobSucceeded" {
-                    Ending::Succeeded
-                } else {
-                    Ending::Failed
-                };
-                self.jobs
-                    .entry(job)
-                    .and_modify(|job| job.end = Some((time, ending)));
-            }
-            "StageSubmitted" => {
-                let info = event()?.stage_info;
-                let job = self
-                    .jobs
-                    .iter()
-                    .rfind(|(_, job)| job.stages.contains(&info.id))
-                    .map(|(&id, _)| id);
-                self.stages.entry(info.id).or_insert(Stage {
-                    job,
-                    tasks: info.tasks,
-                    ..Stage::default()
-                });
-            }
-            "StageCompleted" => {
-                let info = event()?.stage_info;
-                self.stages
-                    .entry(info.id)
-                    .and_modify(|stage| stage.completed = info);
-            }
-            "TaskEnd" => {
-                let Event {
-                    stage,
-                    task,
-                    outcome,
-                    metrics,
-                    ..
-                } = event()?;
-                let ending = match outcome.word.as_str() {
-                    "Success" => Ending::Succeeded,
-                    "TaskKilled" | "TaskCommitDenied" => Ending::Killed,
-                    // This only says that an earlier success was lost with its executor.
-                    "Resubmitted" => return Some(()),
-                    _ => Ending::Failed,
-                };
-                let stage = self.stages.entry(stage).or_default();
-                stage.input_bytes = stage.input_bytes.saturating_add(metrics.input.bytes);
-                stage.attempts.push((task, ending, metrics));
-            }
+            "ExecutorAdded" => self.add_executor(event()?),
+            "ExecutorRemoved" => self.remove_executor(event()?),
+            "JobStart" => self.start_job(event()?, place),
+            "JobEnd" => self.end_job(event()?),
+            "StageSubmitted" => self.submit_stage(event()?.stage_info),
+            "StageCompleted" => self.complete_stage(event()?.stage_info),
+            "TaskEnd" => self.end_task(event()?),
             // A plan may nest deeper than the parser goes, which costs only the count of files.
             "SQLExecutionStart" | "SQLAdaptiveExecutionUpdate" => {
                 self.find_scans(&event().unwrap_or_default().plan)
@@ -234,6 +231,81 @@ impl Application {
             _ => {}
         }
         Some(())
+    }
+
+    fn add_executor(&mut self, event: Event) {
+        let executor = Executor {
+            host: event.executor_info.host,
+            cores: event.executor_info.cores,
+            added: event.time,
+            removed: i64::MAX,
+        };
+        self.executors.insert(event.executor, executor);
+    }
+
+    fn remove_executor(&mut self, event: Event) {
+        if let Some(executor) = self.executors.get_mut(&event.executor) {
+            executor.removed = event.time;
+        }
+    }
+
+    fn start_job(&mut self, event: Event, place: &Place) {
+        let job = Job {
+            start: event.time,
+            stages: event.stages,
+            end: None,
+            conf: conf_of(event.properties, place),
+        };
+        self.jobs.insert(event.job, job);
+    }
+
+    fn end_job(&mut self, event: Event) {
+        let ending = match event.outcome.word.as_str() {
+            "JobSucceeded" => Ending::Succeeded,
+            _ => Ending::Failed,
+        };
+        if let Some(job) = self.jobs.get_mut(&event.job) {
+            job.end = Some(End {
+                time: event.time,
+                ending,
+            });
+        }
+    }
+
+    fn submit_stage(&mut self, info: StageInfo) {
+        let job = self
+            .jobs
+            .iter()
+            .rfind(|(_, job)| job.stages.contains(&info.id))
+            .map(|(&id, _)| id);
+        self.stages.entry(info.id).or_insert(Stage {
+            job,
+            tasks: info.tasks,
+            ..Stage::default()
+        });
+    }
+
+    fn complete_stage(&mut self, info: StageInfo) {
+        if let Some(stage) = self.stages.get_mut(&info.id) {
+            stage.completed = info;
+        }
+    }
+
+    fn end_task(&mut self, event: Event) {
+        let ending = match event.outcome.word.as_str() {
+            "Success" => Ending::Succeeded,
+            "TaskKilled" | "TaskCommitDenied" => Ending::Killed,
+            // This only says that an earlier success was lost with its executor.
+            "Resubmitted" => return,
+            _ => Ending::Failed,
+        };
+        let stage = self.stages.entry(event.stage).or_default();
+        stage.input_bytes = stage.input_bytes.saturating_add(event.metrics.input.bytes);
+        stage.attempts.push(Attempt {
+            task: event.task,
+            ending,
+            metrics: event.metrics,
+        });
     }
 
     fn find_scans(&mut self, plan: &Plan) {
@@ -246,9 +318,9 @@ impl Application {
             self.file_metric_of
                 .extend(plan.metrics.iter().map(|metric| (metric.id, files.id)));
         }
-        plan.children
-            .iter()
-            .for_each(|child| self.find_scans(child));
+        for child in &plan.children {
+            self.find_scans(child);
+        }
     }
 
     fn files_read_by(&self, stage: &Stage) -> Option<u64> {
@@ -265,71 +337,44 @@ impl Application {
             .reduce(u64::saturating_add)
     }
 
+    fn scans(&self) -> Vec<Scan<'_>> {
+        self.stages
+            .iter()
+            .filter(|(_, stage)| stage.input_bytes > 0)
+            .filter_map(|(&id, stage)| {
+                let job = self.jobs.get(&stage.job?)?;
+                Some(Scan { id, stage, job })
+            })
+            .collect()
+    }
+
     fn into_run(self, notes: Vec<String>) -> Result<Run> {
-        let scans = self
-            .stages
-            .iter()
-            .filter(|(_, stage)| stage.input_bytes > 0);
-        let scans = Vec::from_iter(
-            scans.filter_map(|(id, stage)| Some((id, stage, self.jobs.get(&stage.job?)?))),
-        );
-        let &(id, stage, job) = scans
-            .iter()
-            .rev()
-            .max_by_key(|(_, stage, _)| stage.input_bytes)
-            .ok_or_else(|| {
+        let scans = self.scans();
+        // Of several that read as much, this takes the first.
+        let Some(scan) = scans.iter().rev().max_by_key(|scan| scan.stage.input_bytes) else {
+            return Err(
                 Error::input("no task in this event log finished reading any input")
-                    .remedy("give the whole log of a job that scans files")
-            })?;
-        let clock = Clock(job.start);
-        let stage_ending = if stage.completed.failure.is_some() {
-            Ending::Failed
-        } else {
-            Ending::Succeeded
+                    .remedy("give the whole log of a job that scans files"),
+            );
         };
-        let stage_end = stage.completed.completed.map(|time| (time, stage_ending));
-        let end = job
-            .end
-            .filter(|_| job.stages.iter().max() == Some(id))
-            .or(stage_end);
-        let end = end.and_then(|(time, ending)| Some((clock.instant(time)?, ending)));
+        let &Scan { id, stage, job } = scan;
+        let clock = Clock(job.start);
+        let end = scan.end();
+        let finish = end.and_then(|end| clock.instant(end.time));
 
         let mut hosts = HostTable::default();
-        let until = stage.completed.completed.unwrap_or(i64::MAX);
-        let executors = self
-            .executors
-            .iter()
-            .filter(|(_, executor)| executor.added <= until && executor.removed > job.start);
-        let executors: IndexMap<_, _> = executors
-            .inspect(|(_, executor)| _ = hosts.index(&executor.host))
-            .collect();
-        let attempt = |(task, ending, metrics): &(TaskInfo, Ending, Metrics)| {
-            let start = clock.instant(task.start)?;
-            Some(PastAttempt {
-                task: task
-                    .partition
-                    .and_then(|partition| partition.try_into().ok())
-                    .unwrap_or(task.index),
-                start,
-                finish: clock
-                    .instant(task.finish)
-                    .filter(|&finish| finish >= start)?,
-                host: hosts.index(&task.host),
-                executor: executors
-                    .get_index_of(&task.executor)
-                    .map(|index| index as u32),
-                ending: *ending,
-                counters: Counters {
-                    input_bytes: metrics.input.bytes,
-                    input_records: metrics.input.records,
-                    output_bytes: metrics.output.bytes.saturating_add(metrics.shuffle.bytes),
-                    cpu: Span::from_secs(metrics.cpu_nanos as f64 * 1e-9),
-                    ..Counters::default()
-                },
-                ..PastAttempt::default()
-            })
-        };
-        let mut attempts = Vec::from_iter(stage.attempts.iter().filter_map(attempt));
+        let mut executors = IndexMap::new();
+        for (name, executor) in &self.executors {
+            if scan.overlaps(executor) {
+                hosts.index(&executor.host);
+                executors.insert(name, executor);
+            }
+        }
+        let mut attempts = Vec::new();
+        for attempt in &stage.attempts {
+            let executor = executors.get_index_of(&attempt.task.executor);
+            attempts.extend(attempt.to_past(clock, &mut hosts, executor));
+        }
         attempts.sort_by_key(|attempt| attempt.start);
         let last_seen = attempts.iter().map(|attempt| attempt.finish).max();
         let mut conf = self.conf.clone();
@@ -338,13 +383,10 @@ impl Application {
             job_id: self.id.clone(),
             engine: Engine::Spark,
             conf: Some(conf),
-            finish: end
-                .map(|(finish, _)| finish)
-                .or(last_seen)
-                .unwrap_or_default(),
+            finish: finish.or(last_seen).unwrap_or_default(),
             maps: stage.tasks,
             input_files: self.files_read_by(stage),
-            hosts: hosts.0.into_iter().collect(),
+            hosts: hosts.into_hosts(),
             executor_cores: executors.values().map(|executor| executor.cores).collect(),
             attempts,
             ..History::default()
@@ -354,7 +396,7 @@ impl Application {
             notes,
             is_log: false,
         };
-        run.end(end.map(|(_, ending)| ending));
+        run.end(finish.and(end).map(|end| end.ending));
         let untimed = stage.attempts.len() - run.history.attempts.len();
         add_up(&mut run, untimed);
         if scans.len() > 1 {

@@ -87,7 +87,7 @@ pub(super) struct Outcome {
 pub(super) struct TaskInfo {
     #[serde(rename = "Index")]
     pub index: u32,
-    /// Since Spark 3.3. It differs from the index when a stage is retried.
+    /// The partition, which Spark logs since 3.3 and which differs from the index when a stage is retried.
     #[serde(rename = "Partition ID")]
     pub partition: Option<i32>,
     #[serde(rename = "Executor ID")]

@@ -1,6 +1,8 @@
+use crate::Engine;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::attempt::Ending;
 use crate::import::testing::*;
 use crate::units::{Instant, Span};
 

@@ -2,8 +2,7 @@
 //!
 //! A line is a host, perhaps under both its address and its names, and then perhaps its rack.
 
-use super::Mention;
-use super::forms::COMMANDS;
+use super::mention::{COMMANDS, Mention};
 use super::table::{ADDRESS, HOST};
 use crate::Result;
 use crate::import::console::{LineTally, is_chatter, not_understood};
@@ -99,8 +98,9 @@ pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<M
         if mentions.is_empty() && is_heading || is_remark(cells[0]) {
             skipped.add(number);
         } else {
-            mentions
-                .push(found.ok_or_else(|| not_understood("a listing of hosts").remedy(COMMANDS))?);
+            let mention =
+                found.ok_or_else(|| not_understood("a listing of hosts").remedy(COMMANDS))?;
+            mentions.push(mention);
         }
         Ok(())
     })?;

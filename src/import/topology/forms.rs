@@ -1,15 +1,12 @@
 //! Recognises each listing of hosts, and reads those that Hadoop's tools print.
 
-use super::{Mention, bare, table};
+use super::mention::{COMMANDS, Mention};
+use super::{bare, table};
 use crate::import::console::{check_count, is_chatter, not_understood, word};
 use crate::import::hosts::{rack_path, without_port};
 use crate::import::settings::{holds_settings, misplaced_settings};
 use crate::import::source::Source;
 use crate::{Error, Result};
-
-pub(super) const COMMANDS: &str = "give the output of `hdfs dfsadmin -printTopology`, `hdfs dfsadmin -report` or \
-                                   `yarn node -list`, a `host /rack` line for each host, or a table under the \
-                                   header `host,rack`";
 
 /// Adds the hosts that `source` mentions, and names its form.
 pub(super) fn read(
@@ -54,22 +51,24 @@ fn datanode(text: &str) -> Option<(Mention, &str)> {
         }
         rest = after.trim();
     }
-    Some((
-        Mention {
-            names,
-            ..Mention::default()
-        },
-        rest,
-    ))
+    let mention = Mention {
+        names,
+        ..Mention::default()
+    };
+    Some((mention, rest))
 }
 
 fn printed_topology(source: &mut Source) -> Result<Vec<Mention>> {
-    let (mut mentions, mut rack) = (Vec::new(), None);
+    let mut mentions = Vec::new();
+    let mut rack = None;
     source.each_line(|line, _| {
         if let Some(name) = line.strip_prefix("Rack: ") {
             rack = Some(rack_path(name.trim()));
         } else if let Some((host, state)) = datanode(line) {
-            let in_service = (!matches!(state, "" | "In Service")).then_some(false);
+            let in_service = match state {
+                "" | "In Service" => None,
+                _ => Some(false),
+            };
             mentions.push(Mention {
                 rack: rack.clone(),
                 in_service,
@@ -84,7 +83,9 @@ fn printed_topology(source: &mut Source) -> Result<Vec<Mention>> {
 }
 
 fn report(source: &mut Source) -> Result<Vec<Mention>> {
-    let (mut mentions, mut announced, mut live) = (Vec::<Mention>::new(), 0, true);
+    let mut mentions = Vec::<Mention>::new();
+    let mut announced = 0;
+    let mut live = true;
     source.each_line(|line, _| {
         if let Some((section, count)) = line
             .strip_suffix("):")
@@ -129,18 +130,21 @@ fn node_list(source: &mut Source) -> Result<Vec<Mention>> {
         "Resource Util",
         "Node-Labels",
     ];
-    let (mut mentions, mut announced) = (Vec::new(), 0);
+    let mut mentions = Vec::new();
+    let mut announced = 0;
     source.each_line(|line, _| {
         let (id, rest) = word(line);
+        let (state, after_state) = word(rest);
         // A node that is lost has the port -1.
         let host = id.strip_suffix(":-1").or(without_port(id));
         if let Some(count) = line.strip_prefix("Total Nodes:") {
             announced += count.trim().parse::<u32>().map_or(0, u64::from);
-        } else if let Some(host) = host.filter(|_| !word(rest).1.is_empty()) {
-            let in_service = Some(word(rest).0 == "RUNNING");
+        } else if let Some(host) = host
+            && !after_state.is_empty()
+        {
             mentions.push(Mention {
                 names: vec![host.to_owned()],
-                in_service,
+                in_service: Some(state == "RUNNING"),
                 ..Mention::default()
             });
         } else if !mentions.is_empty()

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use self::mention::{COMMANDS, Mention};
 use super::console::Tally;
 use super::hosts::{self, Names, canonical, is_address};
 use super::source::Source;
@@ -10,6 +11,7 @@ use crate::{Error, Place, Result};
 
 mod bare;
 mod forms;
+mod mention;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -20,44 +22,6 @@ pub(crate) struct Hosts {
     pub topology: Topology,
     pub form: &'static str,
     pub notes: Vec<String>,
-}
-
-/// What one listing, or all of them, say of one host.
-#[derive(Default)]
-struct Mention {
-    /// The one that tasks know it by comes first.
-    names: Vec<String>,
-    rack: Option<String>,
-    in_service: Option<bool>,
-    /// Whether it is from a table that we saved, whose hosts are all distinct however alike their names are.
-    is_saved: bool,
-}
-
-impl Mention {
-    fn name(&self) -> &str {
-        self.names
-            .iter()
-            .find(|name| !is_address(name))
-            .unwrap_or(&self.names[0])
-    }
-
-    fn absorb(&mut self, other: Self) -> Result<()> {
-        self.names.extend(other.names);
-        self.is_saved |= other.is_saved;
-        // A host that was restarted is listed both as gone and as running.
-        self.in_service = self.in_service.max(other.in_service);
-        match (
-            &self.rack,
-            other.rack.filter(|rack| rack != Topology::DEFAULT_RACK),
-        ) {
-            (Some(known), Some(rack)) if *known != rack => {
-                return Err(hosts::in_two_racks(self.name(), known, &rack));
-            }
-            (None, rack) => self.rack = rack,
-            _ => {}
-        }
-        Ok(())
-    }
 }
 
 /// Merges the listings of one cluster.
@@ -75,13 +39,8 @@ pub(crate) fn read_topology(paths: &[PathBuf]) -> Result<Hosts> {
             "several host listings"
         });
     }
-    let everywhere = Place::new(
-        paths
-            .iter()
-            .map(|path| path.to_string_lossy())
-            .collect::<Vec<_>>()
-            .join(", "),
-    );
+    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    let everywhere = Place::new(names.join(", "));
     let topology = merged(mentions)
         .and_then(|hosts| build(hosts, &mut notes))
         .map_err(|error| error.at(everywhere))?;
@@ -105,15 +64,14 @@ fn merged(mut mentions: Vec<Mention>) -> Result<Vec<Mention>> {
             [name] => names.find(name)?,
             several => several.iter().find_map(|name| names.find(name).ok()?),
         };
-        let node = found.unwrap_or_else(|| {
+        let node = found.unwrap_or(NodeId(hosts.len() as u32));
+        if found.is_none() {
             hosts.push(Mention::default());
-            NodeId(hosts.len() as u32 - 1)
-        });
-        mention
-            .names
-            .iter()
-            .for_each(|name| names.insert(name, node));
-        hosts[node.index()].absorb(mention)?;
+        }
+        for name in &mention.names {
+            names.insert(name, node);
+        }
+        hosts[node.index()].merge(mention)?;
     }
     Ok(hosts)
 }
@@ -122,9 +80,9 @@ fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
     let mut topology = Topology::default();
     let mut absent = Tally::default();
     let mut rackless = Tally::default();
-    hosts
-        .extract_if(.., |host| host.in_service == Some(false))
-        .for_each(|host| absent.add(host.name()));
+    for host in hosts.extract_if(.., |host| host.in_service == Some(false)) {
+        absent.add(host.name());
+    }
     let known_only_by = |address| {
         hosts
             .iter()
@@ -136,11 +94,8 @@ fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
         return Err(hosts::unlinked(one.name(), other.name()));
     }
     for host in &hosts {
-        let node = hosts::add(
-            &mut topology,
-            host.name(),
-            host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK),
-        )?;
+        let rack = host.rack.as_deref().unwrap_or(Topology::DEFAULT_RACK);
+        let node = hosts::add(&mut topology, host.name(), rack)?;
         for name in &host.names {
             topology.alias(node, name);
             if !host.is_saved {
@@ -152,7 +107,7 @@ fn build(mut hosts: Vec<Mention>, notes: &mut Vec<String>) -> Result<Topology> {
         }
     }
     if hosts.is_empty() {
-        return Err(Error::input("no host is in service").remedy(forms::COMMANDS));
+        return Err(Error::input("no host is in service").remedy(COMMANDS));
     }
     notes.extend(absent.note("hosts that are not in service are left out"));
     notes.extend(rackless.note(&format!(

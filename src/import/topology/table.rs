@@ -1,15 +1,15 @@
 //! A table of hosts under a header, which names its columns in any order.
 
-use super::Mention;
+use super::mention::Mention;
 use crate::import::console::LineTally;
 use crate::import::hosts::{host_in, rack_path};
 use crate::import::source::Source;
 use crate::import::table::{
-    DELIMITERS, Header, Row, URL_ENCODED, each_row, find_header, is_remark, url_decoded,
+    DELIMITERS, Header, Row, Spelling, URL_ENCODED, each_row, find_header, is_remark,
 };
 use crate::{Error, Result};
 
-/// The names of a column, the most telling first.
+/// The names of the column of hosts, the most telling first.
 pub(super) const HOST: [&str; 13] = [
     "hostname",
     "host",
@@ -89,20 +89,24 @@ impl Columns {
                 state: header.column(&STATE),
                 url_encoded: header.column(&[URL_ENCODED]),
             };
-            let names_hosts = if delimiter == ' ' {
-                // A title such as `Hosts by rack` has these words too.
-                let known = [columns.host, columns.address, columns.rack, columns.state]
-                    .into_iter()
-                    .flatten()
-                    .count();
-                known > 1 && !header.has(&["by", "and", "to", "per", "of", "in", "with", "for"])
-            } else {
-                // Anything has a `name`.
-                columns.rack.or(columns.address).is_some()
-                    || columns.host != header.column(&["name"])
-            };
-            (names_hosts && columns.host.or(columns.address).is_some()).then_some((header, columns))
+            columns.names_hosts(&header).then_some((header, columns))
         })
+    }
+
+    /// Whether these columns are enough to take `header` for that of a table of hosts.
+    fn names_hosts(&self, header: &Header) -> bool {
+        if self.host.is_none() && self.address.is_none() {
+            return false;
+        }
+        if header.delimiter == ' ' {
+            // A title such as `Hosts by rack` has these words too.
+            let known = [self.host, self.address, self.rack, self.state];
+            known.iter().flatten().count() > 1
+                && !header.has(&["by", "and", "to", "per", "of", "in", "with", "for"])
+        } else {
+            // Anything has a `name`.
+            self.rack.is_some() || self.address.is_some() || self.host != header.column(&["name"])
+        }
     }
 
     /// How sure it is that a line is the header, rather than a title with some of its words.
@@ -110,7 +114,7 @@ impl Columns {
         u8::from(self.rack.is_some()) + u8::from(header.delimiter != ' ')
     }
 
-    fn mention(&self, row: &Row, is_encoded: bool) -> Result<Mention> {
+    fn mention(&self, row: &Row, spelling: Spelling) -> Result<Mention> {
         row.check_width()?;
         let is_saved = self.url_encoded.is_some();
         let mut names = Vec::new();
@@ -118,10 +122,8 @@ impl Columns {
             .into_iter()
             .filter_map(|column| row.cell(column))
         {
-            let name = if is_encoded {
-                url_decoded(cell)
-            } else if is_saved {
-                cell.into()
+            let name = if is_saved {
+                spelling.decoded(cell)
             } else {
                 host_in(cell).ok_or_else(no_host)?.into()
             };
@@ -136,13 +138,7 @@ impl Columns {
                     .remedy("name that column `rack`"),
             );
         }
-        let rack = row.cell(self.rack).map(|rack| {
-            if is_encoded {
-                url_decoded(rack)
-            } else {
-                rack.into()
-            }
-        });
+        let rack = row.cell(self.rack).map(|rack| spelling.decoded(rack));
         let state = row.cell(self.state).unwrap_or("");
         let is_out = OUT_OF_SERVICE
             .iter()
@@ -180,15 +176,15 @@ pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<M
     };
     let (header, columns) = find_header(source, notes, likeliest)?
         .ok_or_else(|| Error::input("the table has no header"))?;
-    [columns.host, columns.rack]
-        .into_iter()
-        .flatten()
-        .try_for_each(|column| header.check_unique(column))?;
+    for column in [columns.host, columns.rack].into_iter().flatten() {
+        header.check_unique(column)?;
+    }
     let mut mentions = Vec::new();
     let mut remarks = LineTally::default();
     each_row(source, &header, |row| {
-        if row.flag(columns.url_encoded)? == Some(true) {
-            mentions.push(columns.mention(row, true)?);
+        let spelling = row.spelling(columns.url_encoded)?;
+        if spelling == Spelling::UrlEncoded {
+            mentions.push(columns.mention(row, spelling)?);
         } else if row.cells_from(0).next().is_some_and(is_remark) {
             remarks.add(row.line);
         } else if !row.repeats_header() {
@@ -197,7 +193,7 @@ pub(super) fn read(source: &mut Source, notes: &mut Vec<String>) -> Result<Vec<M
                 return Err(Error::input("the row has fewer cells than the header")
                     .remedy("fill in every cell, or part the cells with commas"));
             }
-            mentions.push(columns.mention(row, false)?);
+            mentions.push(columns.mention(row, spelling)?);
         }
         Ok(())
     })?;

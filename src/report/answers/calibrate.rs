@@ -1,25 +1,23 @@
 //! The report of `calibrate`.
 
-use serde_json::json;
-
-use super::{Frame, Topic, tasks, time};
+use super::{Frame, tasks, time};
+use crate::calibrate::Calibrated;
 use crate::report::Report;
 use crate::report::chart::{Guide, Plot, Point, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{Values, number, values};
+use crate::report::export::values_of;
 use crate::report::plots::{axis, chart, curves};
-use crate::study::Calibrated;
 use crate::units::{counted, grouped, percent};
 
 pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'static> {
-    let (replays, costs) = (&calibrated.replays, frame.scenario.costs());
+    let (replays, costs) = (&calibrated.replays, frame.scenario.case.costs());
     let worst = percent(
         replays
             .iter()
             .map(|replay| (replay.error().abs() * 100.0).ceil() / 100.0)
             .fold(0.01, f64::max),
     );
-    let mut document = frame.document("Calibration", Topic::Time);
+    let mut document = frame.document("Calibration");
     document.headline = format!(
         "A task takes {} to start and processes {}. With those costs, {} within {worst} of the real time.",
         costs.startup,
@@ -43,7 +41,7 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         row(vec![
             cost.key.into(),
             cost.value.clone(),
-            cost.error
+            cost.uncertainty
                 .clone()
                 .unwrap_or("not settled by these runs".into()),
         ])
@@ -111,34 +109,9 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         frame.file_sizes(),
     ];
 
-    let rows = replays.iter().map(|replay| {
-        values([
-            ("name", json!(replay.name)),
-            ("real_splits", json!(replay.maps)),
-            ("splits", number(replay.estimate.splits, 2)),
-            ("real_job_s", number(replay.seconds, 3)),
-            ("job_s", number(replay.estimate.job.mean, 3)),
-            ("error", number(replay.error(), 4)),
-        ])
-    });
-    let rows: Vec<_> = rows.collect();
-    let costs: Values = calibrated
-        .costs
-        .iter()
-        .map(|cost| {
-            (
-                cost.key.to_owned(),
-                json!({"value": cost.value, "uncertainty": cost.error}),
-            )
-        })
-        .collect();
     frame.report(
         document,
-        rows.clone(),
-        values([
-            ("format", json!(frame.scenario.format().name())),
-            ("costs", costs.into()),
-            ("runs", json!(rows)),
-        ]),
+        replays.iter().map(values_of).collect(),
+        values_of(calibrated),
     )
 }

@@ -2,12 +2,13 @@
 
 use serde_json::json;
 
-use super::{Frame, Topic, change, container_time, margin, sentence, tasks, time};
+use super::paste;
+use super::{Frame, change, container_time, margin, sentence, tasks, time};
+use crate::report::Report;
 use crate::report::chart::{Bar, Bars, Plot, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
 use crate::report::plots::{axis, chart, where_time_goes};
-use crate::report::{Report, paste};
 use crate::study::{Compaction, Comparison, Entry, Estimate, Interval};
 use crate::units::{counted, grouped};
 
@@ -25,17 +26,17 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
         .iter()
         .filter_map(|entry| Some((entry.name.as_str(), entry.estimate.as_ref().ok()?)))
         .collect();
-    let mut document = frame.document(
-        if comparison.compaction.is_some() {
-            "Small files"
-        } else {
-            "Comparison"
-        },
-        Topic::Time,
-    );
-    if entries
+    let mut document = frame.document(if comparison.compaction.is_some() {
+        "Small files"
+    } else {
+        "Comparison"
+    });
+    if frame
+        .command
         .iter()
-        .any(|entry| entry.scenario.name() != frame.scenario.name())
+        .filter(|word| word.ends_with(".toml"))
+        .count()
+        > 1
     {
         document.subject = format!("{}, on paired runs", counted(entries.len(), "scenario"));
     }
@@ -69,12 +70,10 @@ pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static
 
     let mut settings = Vec::new();
     for entry in entries.iter().filter(|entry| !entry.properties.is_empty()) {
-        let (own, advised) = (frame.scenario.format(), entry.scenario.format());
-        settings.extend(paste::advice(
-            format!("`{}`:", entry.name),
-            own,
-            advised,
-            &entry.properties,
+        settings.push(paste(
+            &format!("`{}`:", entry.name),
+            &entry.scenario,
+            super::changed(&frame.scenario.case, &entry.scenario, &entry.properties),
         ));
     }
     let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> Length| {

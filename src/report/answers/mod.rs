@@ -8,8 +8,6 @@ mod splits;
 mod sweep;
 mod tune;
 
-use serde_json::json;
-
 pub(crate) use self::calibrate::calibrated;
 pub(crate) use self::compare::compared;
 pub(crate) use self::plan::planned;
@@ -17,92 +15,53 @@ pub(crate) use self::simulate::simulated;
 pub(crate) use self::splits::{read, split};
 pub(crate) use self::sweep::swept;
 pub(crate) use self::tune::tuned;
+use super::Report;
+use super::context::{Context, sentence};
 use super::document::{Block, Document, Section};
-use super::export::{Values, csv_of, json_of};
-use super::{Report, paste};
-use crate::conf::Format;
-use crate::scenario::{Concern, Scenario};
-use crate::study::{Estimate, Finding, Sensitivity};
-use crate::units::{Bytes, Span, counted, grouped, percent, significant};
+use super::export::{Values, csv_of, json_of, values_of};
+use crate::case::Case;
+use crate::finding::{Finding, Fix, Severity};
+use crate::format::quoted;
+use crate::scenario::Scenario;
+use crate::study::{Estimate, Sensitivity};
+use crate::units::{Span, counted, grouped, percent, significant};
 
 /// What every report has around its answer.
 pub(crate) struct Frame<'a> {
     pub scenario: &'a Scenario,
-    pub findings: Vec<Finding>,
-    /// What else was read or done.
-    pub notes: Vec<String>,
+    pub context: Context,
     /// The words after `splitsim` that make the report again from its directory.
     pub command: Vec<String>,
     /// Whether pages will be made, and so charts are worth their cost.
     pub has_pages: bool,
 }
 
-/// What an answer is about, which decides the assumptions that it lists.
-#[derive(Clone, Copy, PartialEq)]
-enum Topic {
-    /// These mostly do not depend on the cluster's size.
-    Splits,
-    Time,
-    /// An assumed size of the cluster is the first thing that advice says.
-    Advice,
-}
-
 impl Frame<'_> {
     /// A document with all but the answer.
-    fn document(&self, title: &str, topic: Topic) -> Document {
-        let (scenario, dataset) = (self.scenario, &self.scenario.dataset);
-        let uses_cluster = topic != Topic::Splits || scenario.splits_by_cluster();
-        let cluster = scenario.assumed_cluster().filter(|_| uses_cluster);
-        let is_first = topic == Topic::Advice || scenario.format() == Format::Tez;
-        let (first, later) = if is_first {
-            (cluster, None)
-        } else {
-            (None, cluster)
-        };
-        let concern = if topic == Topic::Splits {
-            Concern::Splits
-        } else {
-            Concern::Time
-        };
-        let read = scenario
-            .given()
-            .notes
-            .iter()
-            .chain(&self.notes)
-            .map(|note| sentence(note));
-        let assumptions: Vec<_> = read
-            .chain(later)
-            .chain(scenario.assumptions(concern))
-            .collect();
-
-        let mut subject = format!(
-            "{}, {}, read by {}",
-            counted(dataset.len(), "file"),
-            dataset.total(),
-            reader(scenario)
-        );
-        if uses_cluster {
-            subject += &format!(", on {}", counted(scenario.cluster.workers(), "node"));
-        }
-        let words = self.command.iter().map(|word| paste::quoted(word));
+    fn document(&self, title: &str) -> Document {
+        let Context {
+            subject,
+            caveats,
+            findings,
+            assumptions,
+        } = &self.context;
+        let words: Vec<_> = self.command.iter().map(|word| quoted(word)).collect();
         let again = Block::Code {
             caption: "From this directory:".into(),
-            text: format!("splitsim {}", words.collect::<Vec<_>>().join(" ")),
+            text: format!("splitsim {}", words.join(" ")),
         };
         Document {
             title: title.into(),
-            subject,
-            caveats: scenario.hive_caveat().into_iter().chain(first).collect(),
+            subject: subject.line(),
+            caveats: caveats.clone(),
             notes: vec![
                 Section::new(
-                    "Diagnoses",
-                    self.findings
-                        .iter()
-                        .map(|finding| warning(finding, scenario.format())),
+                    "Findings",
+                    findings.iter().map(|finding| self.finding(finding)),
                 ),
                 Section::new(
                     "Assumptions",
-                    (!assumptions.is_empty()).then_some(Block::List(assumptions)),
+                    (!assumptions.is_empty()).then(|| Block::List(assumptions.clone())),
                 ),
                 Section::of_pages("To reproduce", [again]),
             ],
@@ -110,22 +69,26 @@ impl Frame<'_> {
         }
     }
 
-    /// `answer`, with the notes that programs should see too.
-    fn with_notes(&self, document: &Document, mut answer: Values) -> Values {
-        let listed = document
-            .notes
-            .iter()
-            .flat_map(|section| &section.blocks)
-            .filter_map(|block| match block {
-                Block::List(items) => Some(items),
-                _ => None,
-            });
-        let assumptions: Vec<_> = document.caveats.iter().chain(listed.flatten()).collect();
-        let diagnoses = self.findings.iter().map(
-            |finding| json!({"text": finding.text, "fix": fix(finding, self.scenario.format())}),
-        );
-        answer.insert("diagnoses".into(), diagnoses.collect());
-        answer.insert("assumptions".into(), json!(assumptions));
+    fn finding(&self, finding: &Finding) -> Block {
+        let fix = finding
+            .fix
+            .as_ref()
+            .map(|fix| self.scenario.case.rules().dialect().lines(fix))
+            .unwrap_or_default();
+        match finding.severity {
+            Severity::Note => Block::Code {
+                caption: format!("Note: {}", finding.message),
+                text: fix.join("\n"),
+            },
+            Severity::Warning | Severity::Error => Block::Warning {
+                text: finding.message.clone(),
+                fix,
+            },
+        }
+    }
+
+    fn with_notes(&self, _: &Document, mut answer: Values) -> Values {
+        answer.extend(values_of(&self.context));
         answer
     }
 
@@ -141,49 +104,35 @@ impl Frame<'_> {
         Section::of_pages(
             "The input",
             self.has_pages
-                .then(|| super::plots::file_sizes(&self.scenario.dataset)),
+                .then(|| super::plots::file_sizes(self.scenario.case.dataset())),
         )
     }
 }
 
-/// The format and its engine.
-fn reader(scenario: &Scenario) -> String {
-    match scenario.format() {
-        Format::Hive => "Hive on MapReduce (hive)".into(),
-        Format::Tez => "Hive on Tez (tez)".into(),
-        Format::Spark => "Spark".into(),
-        format => format!("MapReduce ({format})"),
+/// The lines that make `fix` to the job of `case`.
+fn paste(caption: &str, case: &Case, fix: impl Into<Fix>) -> Block {
+    let dialect = case.rules().dialect();
+    let caption = if caption.is_empty() {
+        dialect.caption
+    } else {
+        caption
+    };
+    Block::Code {
+        caption: caption.into(),
+        text: dialect.lines(&case.completed(fix.into())).join("\n"),
     }
 }
 
-fn fix(finding: &Finding, format: Format) -> Vec<String> {
-    let code = finding.format.map(|_| paste::combining(format));
-    code.into_iter()
-        .chain(paste::lines(format, &finding.settings))
-        .collect()
-}
-
-fn warning(finding: &Finding, format: Format) -> Block {
-    let hint = finding
-        .format
-        .map_or(String::new(), |format| format!(" Try `--format {format}`."));
-    Block::Warning {
-        text: finding.text.clone() + &hint,
-        fix: fix(finding, format),
+fn changed(today: &Case, advised: &Case, properties: &crate::conf::Properties) -> Fix {
+    let combining = today
+        .rules()
+        .combining(&today.scan())
+        .filter(|change| change.choice.format == advised.format());
+    let fix = combining.map(|change| change.fix).unwrap_or_default();
+    Fix {
+        properties: fix.properties.with(properties),
+        ..fix
     }
-}
-
-/// With a capital, unless it starts with a name, and a full stop.
-fn sentence(text: &str) -> String {
-    let is_word = text.split(' ').next().is_some_and(|word| {
-        word.bytes().all(|byte| byte.is_ascii_lowercase()) && word != "fsck" && word != "splitsim"
-    });
-    let (first, rest) = text.split_at(usize::from(is_word).min(text.len()));
-    format!(
-        "{}{}.",
-        first.to_ascii_uppercase(),
-        rest.trim_end_matches('.')
-    )
 }
 
 fn time(seconds: f64) -> Span {
@@ -207,7 +156,7 @@ fn tasks(estimate: &Estimate) -> String {
 /// How the tasks fill the slots.
 fn waves(estimate: &Estimate) -> String {
     match estimate.waves() {
-        _ if estimate.uber => "uber mode".into(),
+        _ if estimate.uber == 1.0 => "uber mode".into(),
         ..=1.0 => format!("one wave of {}", counted(estimate.slots as usize, "slot")),
         waves => format!(
             "{} waves of {}",
@@ -222,12 +171,8 @@ fn container_time(estimate: &Estimate) -> String {
 }
 
 /// A setting of the split-size dial.
-fn size_label(scenario: &Scenario, size: u64) -> String {
-    if scenario.format() == Format::NLine {
-        counted(size as usize, "line")
-    } else {
-        Bytes(size).to_string()
-    }
+fn size_label(case: &Case, size: u64) -> String {
+    case.scan().size_unit().label(size)
 }
 
 /// A ratio of times as a change: `40% faster`, or from twice `3.2 times faster`.

@@ -2,12 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Frame, Topic, size_label, tasks, time, unknown_costs};
+use super::paste;
+use super::{Frame, size_label, tasks, time, unknown_costs};
+use crate::report::Report;
 use crate::report::chart::{Guide, Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
 use crate::report::plots::{axis, chart, curves, where_time_goes};
-use crate::report::{Report, paste};
 use crate::study::{Plan, Sizing};
 use crate::units::{Bytes, counted, grouped, percent, significant};
 
@@ -17,7 +18,7 @@ fn node_hours(sizing: &Sizing) -> f64 {
 
 /// `price` is of one node for an hour.
 pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<'static> {
-    let (scenario, chosen) = (frame.scenario, &plan.sizings[plan.chosen]);
+    let (scenario, chosen) = (&frame.scenario.case, &plan.sizings[plan.chosen]);
     let (tuned, nodes, is_met) = (
         &chosen.tuned,
         counted(chosen.nodes, "node"),
@@ -25,9 +26,9 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
     );
     let (format, racks) = (
         tuned.scenario.format(),
-        tuned.scenario.cluster.topology.rack_count(),
+        tuned.scenario.cluster().topology.rack_count(),
     );
-    let mut document = frame.document("Capacity plan", Topic::Advice);
+    let mut document = frame.document("Capacity plan");
     document.caveats.extend(
         plan.sensitivity
             .as_ref()
@@ -65,7 +66,7 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
         |sizing: &Sizing| node_hours(sizing) * price.unwrap_or(1.0),
     );
     let (queue, in_queue) = plan.queue;
-    let share = queue.memory as f64 / scenario.cluster.total().memory as f64;
+    let share = queue.memory as f64 / scenario.cluster().total().memory as f64;
     if is_met {
         document.figures = vec![
             Figure::new(
@@ -94,12 +95,12 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
             Bytes::mib(queue.memory),
             grouped(queue.cores),
             percent(share),
-            if scenario.knows_cluster_size() {
+            if scenario.known().cluster_size {
                 "present"
             } else {
                 "assumed"
             },
-            counted(scenario.cluster.workers(), "node")
+            counted(scenario.cluster().workers(), "node")
         );
         as_queue.extend(
             in_queue.map(|seconds| {
@@ -107,18 +108,17 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
             }),
         );
         if chosen.nodes == plan.floor && plan.floor > 1 {
-            let capacity = scenario.spec().cluster.capacity();
+            let capacity = scenario.parts().hardware.capacity;
             as_queue += &format!(
                 " Fewer nodes could not hold the data and its replicas, at {capacity} a node (`cluster.capacity`)."
             );
         }
         document.lead.push(Block::Paragraph(as_queue));
         let caption = format!("With splits of {}:", size_label(scenario, tuned.size));
-        document.lead.extend(paste::advice(
-            caption,
-            scenario.format(),
-            format,
-            &chosen.properties,
+        document.lead.push(paste(
+            &caption,
+            scenario,
+            super::changed(scenario, &tuned.scenario, &chosen.properties),
         ));
     }
 
@@ -230,7 +230,7 @@ pub(crate) fn planned(frame: &Frame, plan: &Plan, price: Option<f64>) -> Report<
             ("nodes", json!(sizing.nodes)),
             (
                 "racks",
-                json!(sizing.tuned.scenario.cluster.topology.rack_count()),
+                json!(sizing.tuned.scenario.cluster().topology.rack_count()),
             ),
             ("split_size", json!(sizing.tuned.size)),
         ]);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Frame, Topic, container_time, margin, tasks, time, waves};
+use super::{Frame, container_time, margin, tasks, time, waves};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number};
 use crate::report::{Report, plots};
@@ -16,8 +16,10 @@ pub(crate) fn simulated(
     estimate: &Estimate,
     attempts: &[AttemptRecord],
 ) -> Report<'static> {
-    let mut document = frame.document("Simulation", Topic::Time);
-    let (bottleneck, seconds) = estimate.bottleneck();
+    let mut document = frame.document("Simulation");
+    let part = estimate.bottleneck();
+    let bottleneck = part.label();
+    let seconds = estimate.parts()[&part];
     let with_margin = format!("{} {}", time(estimate.job.mean), margin(estimate));
     document.headline = format!(
         "The job takes {}. The bottleneck is {bottleneck}, at {} of the time.",
@@ -65,6 +67,7 @@ pub(crate) fn simulated(
     let parts = estimate
         .parts()
         .into_iter()
+        .map(|(part, seconds)| (part.label(), seconds))
         .filter(|(_, seconds)| *seconds >= 0.0005 * estimate.total());
     let row = |(name, seconds): (&str, f64)| Row {
         cells: vec![
@@ -95,11 +98,11 @@ pub(crate) fn simulated(
     let parts: Values = estimate
         .parts()
         .into_iter()
-        .map(|(name, seconds)| (name.to_owned(), number(seconds, 3)))
+        .map(|(name, seconds)| (<&str>::from(name).to_owned(), number(seconds, 3)))
         .collect();
     answer.extend([
-        ("format".into(), json!(frame.scenario.format().name())),
-        ("bottleneck".into(), json!(bottleneck)),
+        ("format".into(), json!(frame.scenario.case.format().name())),
+        ("bottleneck".into(), json!(part)),
         ("breakdown_s".into(), parts.into()),
     ]);
     frame.report(document, vec![figures(Ok(estimate))], answer)

@@ -4,14 +4,15 @@ use std::ops::ControlFlow;
 
 use serde_json::json;
 
-use super::{Frame, Topic};
+use super::Frame;
+use super::paste;
 use crate::Result;
+use crate::report::Report;
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{
     properties, records_csv, records_json, splits_csv, splits_json, values,
 };
-use crate::report::{Report, paste};
-use crate::study::{Splitting, Wish, records};
+use crate::study::{Nearest, Splitting, records};
 use crate::units::{Bytes, counted, grouped};
 
 /// The most splits, and records, that are shown one by one.
@@ -21,14 +22,14 @@ const FIRST_RECORDS: usize = 40;
 pub(crate) fn split<'a>(
     frame: &Frame,
     splitting: &'a Splitting,
-    wish: Option<&Wish>,
+    wish: Option<&Nearest>,
 ) -> Report<'a> {
-    let (splits, format) = (&splitting.splits, frame.scenario.format());
-    let mut document = frame.document("Input splits", Topic::Splits);
+    let (splits, format) = (&splitting.splits, frame.scenario.case.format());
+    let mut document = frame.document("Input splits");
     document.headline = format!("{}.", counted(splits.len(), "split"));
     document.figures = vec![
         Figure::new("Splits", grouped(splits.len() as u64), ""),
-        Figure::new("Input", frame.scenario.dataset.total(), ""),
+        Figure::new("Input", frame.scenario.case.dataset().total(), ""),
     ];
     let mut answer = values([
         ("splits", json!(splits.len())),
@@ -36,12 +37,6 @@ pub(crate) fn split<'a>(
         ("steps", json!(splits.steps())),
     ]);
     if let Some(wish) = wish {
-        let named = |settings: &[(crate::conf::Prop, u64)]| {
-            settings
-                .iter()
-                .map(|&(prop, value)| (prop.name(), value))
-                .collect::<Vec<_>>()
-        };
         document.headline = match &wish.obstacle {
             None => format!(
                 "{}, for the {} wanted.",
@@ -54,22 +49,13 @@ pub(crate) fn split<'a>(
                 grouped(splits.len() as u64)
             ),
         };
-        match &wish.combined {
-            Some(settings) => {
-                let lines = [paste::combining(format)]
-                    .into_iter()
-                    .chain(paste::lines(format, &named(settings)));
-                document.lead.push(Block::Code {
-                    caption: "`combine` can, with:".into(),
-                    text: lines.collect::<Vec<_>>().join("\n"),
-                });
-            }
-            None => document
-                .lead
-                .push(paste::for_one_job(format, &named(&wish.settings))),
-        }
+        let case = &frame.scenario.case;
+        document.lead.push(match &wish.combined {
+            Some(fix) => paste("Combining the files can, with:", case, fix.clone()),
+            None => paste("", case, wish.properties.clone()),
+        });
         answer.extend(values([
-            ("properties", properties(&named(&wish.settings))),
+            ("properties", properties(&wish.properties)),
             ("obstacle", json!(wish.obstacle)),
         ]));
     }
@@ -155,12 +141,18 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
                 if text.len() > LONGEST { "…" } else { "" }
             )
         };
-        let key = if frame.scenario.format() == crate::Format::KeyValue {
+        let key = if frame
+            .scenario
+            .case
+            .rules()
+            .record_layout(frame.scenario.case.conf())
+            .is_some_and(|layout| layout.separator.is_some())
+        {
             shown(record.key)
         } else {
             String::from_utf8_lossy(record.key).into()
         };
-        let path = if frame.scenario.dataset.len() > 1 {
+        let path = if frame.scenario.case.dataset().len() > 1 {
             record.path
         } else {
             ""
@@ -176,7 +168,7 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
         });
         ControlFlow::Continue(())
     })?;
-    let mut document = frame.document("Records", Topic::Splits);
+    let mut document = frame.document("Records");
     let splits = counted(splitting.splits.len(), "split");
     document.headline = match has_more {
         true => format!("The first {FIRST_RECORDS} records of {splits}. `--csv -` gives them all."),

@@ -1,14 +1,15 @@
 //! The report of `sweep`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Frame, Topic, change, container_time, margin, tasks, time};
+use super::{Frame, change, container_time, margin, tasks, time};
+use crate::report::Report;
 use crate::report::chart::{Axis, Cell, Curves, HeatMap, Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{Values, figures, values};
+use crate::report::export::{values, values_of};
 use crate::report::plots::{axis, chart, curves, time_point, wave_guides};
-use crate::report::{Report, paste};
-use crate::scenario::{Dimension, SPLIT_SIZE, key_of, property_of};
+
+use crate::study::{Dimension, Measure};
 use crate::study::{Estimate, Setting, Sweep};
 use crate::units::percent;
 
@@ -16,8 +17,8 @@ use crate::units::percent;
 const MOST_ROWS: usize = 100;
 
 pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
-    let mut document = frame.document("Sweep", Topic::Time);
-    let (setting, scenario) = (&sweep.settings[sweep.best], frame.scenario);
+    let mut document = frame.document("Sweep");
+    let (setting, scenario) = (&sweep.settings[sweep.best], &frame.scenario.case);
     let best = setting
         .estimate
         .as_ref()
@@ -85,14 +86,26 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
         .iter()
         .filter_map(|setting| Some(super::sentence(setting.estimate.as_ref().err()?.message())))
         .collect();
-    let settings = setting
-        .values
-        .iter()
-        .filter_map(|(key, value)| Some((property_of(key)?.name(), value)));
-    let lines = paste::lines(
-        setting.scenario.as_ref().unwrap_or(scenario).format(),
-        &settings.collect::<Vec<_>>(),
-    );
+    let mut properties = crate::conf::Properties::default();
+    for (dimension, level) in sweep.dimensions.iter().zip(&setting.levels) {
+        if let Some(prop) = dimension.prop {
+            properties.set(prop, level.plain.as_str());
+        }
+        if dimension.is_split_size {
+            properties = properties.with(
+                &scenario
+                    .scan()
+                    .properties_for(level.number.unwrap_or(1.0) as u64),
+            );
+        }
+    }
+    let lines = setting
+        .case
+        .as_ref()
+        .unwrap_or(scenario)
+        .rules()
+        .dialect()
+        .lines(&properties.into());
     document.lead.extend(
         (!lines.is_empty() && sweep.current_setting != Some(sweep.best)).then(|| Block::Code {
             caption: "The best setting:".into(),
@@ -108,46 +121,17 @@ pub(crate) fn swept(frame: &Frame, sweep: &Sweep) -> Report<'static> {
         frame.file_sizes(),
     ];
 
-    let rows: Vec<Values> = sweep
-        .settings
-        .iter()
-        .map(|setting| {
-            let plain = |text: &str| {
-                text.parse::<serde_json::Number>()
-                    .ok()
-                    .filter(|number| number.to_string() == text)
-                    .map_or_else(|| json!(text), Value::Number)
-            };
-            setting
-                .values
-                .iter()
-                .map(|(key, value)| (key.clone(), plain(value)))
-                .chain(figures(setting.estimate.as_ref()))
-                .collect()
-        })
-        .collect();
-    let current = sweep.current.as_ref().ok().map(|today| figures(Ok(today)));
-    let answer = values([
-        ("format", json!(scenario.format().name())),
-        ("best", json!(rows[sweep.best])),
-        ("current", json!(current)),
-        ("settings", json!(rows)),
-    ]);
-    frame.report(document, rows, answer)
+    let mut answer = values([("format", json!(scenario.format()))]);
+    answer.extend(values_of(sweep));
+    frame.report(
+        document,
+        sweep.settings.iter().map(values_of).collect(),
+        answer,
+    )
 }
 
 fn name_of(dimension: &Dimension) -> &str {
-    match property_of(&dimension.key) {
-        _ if dimension.key == SPLIT_SIZE => {
-            if dimension.is_size() {
-                "split size"
-            } else {
-                "lines a map"
-            }
-        }
-        Some(prop) if !prop.name().contains('*') => key_of(prop),
-        _ => &dimension.key,
-    }
+    &dimension.name
 }
 
 fn described(sweep: &Sweep, setting: &Setting) -> String {
@@ -245,15 +229,16 @@ fn table(sweep: &Sweep) -> Table {
 /// Job time, tasks, locality and container time against the one key that varies.
 fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension) -> Vec<Block> {
     let numbers: Option<Vec<_>> = dimension.levels.iter().map(|level| level.number).collect();
-    let unit = if dimension.is_size() {
+    let unit = if dimension.measure == Measure::Size {
         Unit::Bytes
-    } else if dimension.is_time() {
+    } else if dimension.measure == Measure::Time {
         Unit::Seconds
     } else {
         Unit::Number
     };
-    let numbers = numbers
-        .filter(|numbers| !dimension.is_size() || numbers.iter().all(|&number| number > 0.0));
+    let numbers = numbers.filter(|numbers| {
+        dimension.measure != Measure::Size || numbers.iter().all(|&number| number > 0.0)
+    });
     let x_axis = match &numbers {
         Some(numbers) => {
             let (least, most) = numbers
@@ -264,7 +249,7 @@ fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension
             axis(
                 name_of(dimension),
                 unit,
-                least > 0.0 && (dimension.is_size() || most >= 8.0 * least),
+                least > 0.0 && (dimension.measure == Measure::Size || most >= 8.0 * least),
             )
         }
         None => Axis {
@@ -294,10 +279,10 @@ fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension
         });
     let mut placed: Vec<_> = placed.collect();
     placed.sort_by(|one, other| one.0.total_cmp(&other.0));
-    let today = sweep.current_setting.map(x_of).or(frame
-        .scenario
-        .number_at(dimension)
-        .filter(|_| numbers.is_some()));
+    let today = sweep
+        .current_setting
+        .map(x_of)
+        .or(dimension.today.filter(|_| numbers.is_some()));
     let marked = [
         (
             Role::Best,
@@ -356,7 +341,7 @@ fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension
         }],
     );
     times.marks = marks(&|estimate| (estimate.job.mean, time(estimate.job.mean).to_string()));
-    if dimension.is_size() && numbers.is_some() {
+    if dimension.measure == Measure::Size && numbers.is_some() {
         times.guides = wave_guides(
             &placed
                 .iter()
@@ -373,7 +358,7 @@ fn against_one(frame: &Frame, sweep: &Sweep, index: usize, dimension: &Dimension
         share("Off-rack", |it| it.locality[2]),
         share("Bytes read locally", |it| it.local_bytes),
     ];
-    let (by, runs) = (name_of(dimension), frame.scenario.runs());
+    let (by, runs) = (name_of(dimension), frame.scenario.case.runs());
     vec![
         chart(
             "job-time",

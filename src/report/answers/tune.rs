@@ -2,17 +2,18 @@
 
 use serde_json::json;
 
+use super::paste;
 use super::{
-    Frame, Topic, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs,
+    Frame, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs,
 };
-use crate::conf::Format;
+use crate::format::SizeUnit;
+use crate::report::Report;
 use crate::report::chart::{Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
 use crate::report::export::{Values, figures, number, properties, values};
 use crate::report::plots::{
     axis, chart, curves, time_point, timeline, wave_guides, where_time_goes,
 };
-use crate::report::{Report, paste};
 use crate::sim::AttemptRecord;
 use crate::study::{Candidate, Estimate, Objective, Tuning};
 use crate::units::{counted, percent};
@@ -23,8 +24,12 @@ pub(crate) fn tuned(
     tuning: &Tuning,
     attempts: [&[AttemptRecord]; 2],
 ) -> Report<'static> {
-    let (scenario, advised, format) = (frame.scenario, &tuning.estimate, tuning.scenario.format());
-    let mut document = frame.document("Tuning report", Topic::Advice);
+    let (scenario, advised, format) = (
+        &frame.scenario.case,
+        &tuning.estimate,
+        tuning.scenario.format(),
+    );
+    let mut document = frame.document("Tuning report");
     document
         .caveats
         .extend(tuning.sensitivity.as_ref().map(unknown_costs));
@@ -52,23 +57,15 @@ pub(crate) fn tuned(
         .without_code
         .as_ref()
         .and_then(|(_, pick)| pick.as_ref());
-    let settings_of = |pick: &Candidate| scenario.properties_for(pick.size);
+    let settings_of = |pick: &Candidate| scenario.scan().properties_for(pick.size);
+    document.lead.extend(tuning.size.map(|_| {
+        paste(
+            "",
+            scenario,
+            super::changed(scenario, &tuning.scenario, &tuning.properties),
+        )
+    }));
     if tuning.without_code.is_some() {
-        document.lead.push(Block::Code {
-            caption: "This needs a change to the job:".into(),
-            text: paste::combining(scenario.format()),
-        });
-    }
-    document.lead.extend(
-        tuning
-            .size
-            .map(|_| paste::for_one_job(format, &tuning.properties)),
-    );
-    if tuning.without_code.is_some() {
-        document.lead.push(Block::Warning {
-            text: paste::CAST_WARNING.into(),
-            fix: Vec::new(),
-        });
         document.lead.push(match plain {
             Some(pick) => Block::Code {
                 caption: format!(
@@ -76,7 +73,11 @@ pub(crate) fn tuned(
                     size_label(scenario, pick.size),
                     time(pick.estimate.total())
                 ),
-                text: paste::lines(scenario.format(), &settings_of(pick)).join("\n"),
+                text: scenario
+                    .rules()
+                    .dialect()
+                    .lines(&settings_of(pick).into())
+                    .join("\n"),
             },
             None => Block::Paragraph(format!(
                 "With no change to the code, no setting helps: `{}` makes a task of every file.",
@@ -109,13 +110,6 @@ pub(crate) fn tuned(
         .map(|(name, title, attempts)| timeline(name, title, attempts, until));
     document.sections = vec![
         Section::new("In figures", [Block::Table(table(&compared))]),
-        Section::new(
-            "Other ways to set it",
-            tuning
-                .size
-                .map(|_| paste::for_a_site(format, &tuning.properties))
-                .unwrap_or_default(),
-        ),
         frame.file_sizes(),
         Section::of_pages("Every size that was tried", [curve(frame, tuning)]),
         Section::of_pages("Before and after", timelines),
@@ -161,11 +155,9 @@ fn headline(frame: &Frame, tuning: &Tuning) -> String {
     let Some(size) = tuning.size else {
         return format!("Today's setting is already fine, at {after}: no other is clearly better.");
     };
-    let size = size_label(frame.scenario, size);
-    let advice = match tuning.scenario.format() {
+    let size = size_label(&frame.scenario.case, size);
+    let advice = match () {
         _ if tuning.without_code.is_some() => format!("Combine the files into splits of {size}"),
-        Format::NLine => format!("Give each map {size}"),
-        Format::Spark => format!("Use partitions of {size}"),
         _ => format!("Use splits of {size}"),
     };
     match (&tuning.current, tuning.ratio) {
@@ -243,6 +235,7 @@ fn reason(tuning: &Tuning) -> String {
         .into_iter()
         .zip(advised.parts())
         .max_by(|one, other| (one.0.1 - one.1.1).total_cmp(&(other.0.1 - other.1.1)));
+    let falls = falls.map(|((part, before), after)| ((part.label(), before), after));
     let Some(((part, before), (_, after))) = falls.filter(|_| ratio.mean < 1.0) else {
         return format!(
             "{} tasks become {}, in {waves}.",
@@ -295,7 +288,10 @@ fn table(compared: &[(&str, &Estimate)]) -> Table {
 }
 
 fn curve(frame: &Frame, tuning: &Tuning) -> Block {
-    let (scenario, by_time) = (frame.scenario, tuning.goal.objective == Objective::Time);
+    let (scenario, by_time) = (
+        &frame.scenario.case,
+        tuning.goal.objective == Objective::Time,
+    );
     let series = |curve: &[Candidate]| {
         let point = |candidate: &Candidate| {
             let (estimate, label) = (&candidate.estimate, size_label(scenario, candidate.size));
@@ -323,7 +319,7 @@ fn curve(frame: &Frame, tuning: &Tuning) -> Block {
             .as_ref()
             .and_then(|(curve, _)| series(curve)),
     );
-    let x_axis = if scenario.format() == Format::NLine {
+    let x_axis = if scenario.scan().size_unit() == SizeUnit::Lines {
         axis("Lines a map", Unit::Number, true)
     } else {
         axis("Split size", Unit::Bytes, true)
@@ -354,8 +350,9 @@ fn curve(frame: &Frame, tuning: &Tuning) -> Block {
     );
     plot.marks.extend(tuning.current.iter().map(|today| {
         let size = scenario
+            .scan()
             .split_size()
-            .unwrap_or((scenario.amount() as f64 / today.splits.max(1.0)) as u64);
+            .unwrap_or((scenario.scan().amount() as f64 / today.splits.max(1.0)) as u64);
         mark(Role::Current, "Today", size, today)
     }));
     plot.guides = wave_guides(

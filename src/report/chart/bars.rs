@@ -1,144 +1,139 @@
 //! Draws horizontal stacked bars with their totals and intervals.
 
+use kurbo::Rect;
+use plotters::style::text_anchor::HPos;
+
+use super::canvas::{Canvas, GAP, Spot, stroke};
 use super::font::Font;
 use super::palette::{self, INK, SKY};
-use super::scale::{Fit, Scale, is_sane};
-use super::scene::{Anchor, Rect, Scene};
+use super::panel::{Frame, Grid, Panel};
+use super::scale::{Fit, Scale, band, is_drawable};
 use super::{Bar, Bars};
+use crate::Result;
 use crate::units::percent;
+
+const ROW_HEIGHT: f64 = 46.0;
+/// Beyond this many bars, the rows get thinner instead of the chart longer.
+const MOST_FULL_ROWS: f64 = 20.0;
+/// The share of its row that is blank above a bar, and below it.
+const ROW_PADDING: f64 = 0.2;
+/// How far the ends of an interval reach above and below its line.
+const WHISKER: f64 = 5.0;
 
 impl Bar {
     /// The index and value of each part that has a length.
     fn parts(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.values
-            .iter()
-            .copied()
-            .enumerate()
-            .filter(|&(_, value)| value > 0.0 && is_sane(value))
+        let parts = self.values.iter().copied().enumerate();
+        parts.filter(|&(_, value)| value > 0.0 && is_drawable(value))
     }
 
     fn total(&self) -> f64 {
         self.parts().fold(0.0, |total, (_, value)| total + value)
     }
 
-    fn sane_interval(&self) -> Option<(f64, f64)> {
+    fn drawable_interval(&self) -> Option<(f64, f64)> {
         self.interval
-            .filter(|&(low, high)| is_sane(low) && is_sane(high))
+            .filter(|&(low, high)| is_drawable(low) && is_drawable(high))
+    }
+
+    /// The greatest value that the bar or its interval reaches.
+    fn reach(&self) -> f64 {
+        let high = self.drawable_interval().map_or(0.0, |(_, high)| high);
+        self.total().max(high)
     }
 }
 
 impl Bars {
-    pub(super) fn draw(&self, scene: &mut Scene) {
-        if self.parts.len() > 1 {
-            let is_drawn = |part: usize| {
-                self.bars
-                    .iter()
-                    .flat_map(Bar::parts)
-                    .any(|(index, _)| index == part)
-            };
-            let parts = self
-                .parts
-                .iter()
-                .enumerate()
-                .filter(|&(part, _)| is_drawn(part));
-            scene.legend(parts.map(|(part, name)| (name.as_str(), palette::nth(part))));
+    pub(super) fn draw(&self, canvas: &mut Canvas) -> Result<()> {
+        if self.is_stacked() {
+            let drawn = self.bars.iter().flat_map(Bar::parts);
+            let drawn: Vec<usize> = drawn.map(|(part, _)| part).collect();
+            let names = self.parts.iter().enumerate();
+            let names = names.filter(|(part, _)| drawn.contains(part));
+            canvas.legend(names.map(|(part, name)| (name, palette::nth(part))))?;
         }
-        let count = self.bars.len();
-        let mut panel = scene.panel(
-            "",
-            self.bars.iter().map(|bar| &bar.label),
-            (count as f64 * 46.0).clamp(56.0, 920.0),
-        );
-        let totals: Vec<String> = self
+        let unit = self.axis.unit;
+        let totals: Vec<_> = self.bars.iter().map(|bar| unit.show(bar.total())).collect();
+        // On a log axis, the shortest bar needs room to its left to have a length.
+        let ends = self
             .bars
             .iter()
-            .map(|bar| self.axis.unit.show(bar.total()))
-            .collect();
-        panel.right -= Font::STRONG.widest(&totals).ceil();
-        let ends = self.bars.iter().flat_map(|bar| {
-            [
-                bar.total(),
-                bar.sane_interval().map_or(0.0, |(_, high)| high),
-            ]
-        });
-        // On a log axis, the shortest bar needs room to its left to have a length.
-        let ends = ends.flat_map(|end| [end, end / 2.0]);
-        let scale = Scale::new(&self.axis, ends, Fit::Exact, 8);
-        scene.vertical_grid(panel, &scale);
-        scene.x_axis(panel, &scale, &self.axis.label);
+            .flat_map(|bar| [bar.total() / 2.0, bar.reach()]);
+        let frame = Frame {
+            x: Scale::fitted(&self.axis, ends, Fit::Exact, 8),
+            y: Scale::of_names("", self.bars.iter().map(|bar| &bar.label)).reversed(),
+            height: ROW_HEIGHT * (self.bars.len() as f64).clamp(1.25, MOST_FULL_ROWS),
+            grid: Grid::Vertical,
+            reserved: Font::STRONG.widest(&totals).ceil(),
+            y_font: Font::LABEL,
+        };
+        let panel = frame.draw(canvas)?;
 
-        let mut names = Vec::new();
         for (index, (bar, total)) in self.bars.iter().zip(&totals).enumerate() {
-            let row = panel.row(index, count);
-            let (_, y) = row.centre();
-            let end = self.draw_bar(scene, bar, row, &scale);
-            if row.height() >= Font::STRONG.size {
-                scene.text(total, (end + 8.0, y), Anchor::Start, Font::STRONG);
+            let row = panel.row(band(index));
+            let mut tip = format!("{}: {total}", bar.label);
+            if let Some((low, high)) = bar.drawable_interval() {
+                tip += &format!(" ({} to {})", unit.show(low), unit.show(high));
             }
-            names.push((y, bar.label.clone()));
+            canvas.tip(row, tip);
+            self.draw_parts(canvas, &panel, bar, index)?;
+            let spot = |value: f64| panel.spot(value, index as f64);
+            if let Some((low, high)) = bar.drawable_interval() {
+                draw_interval(canvas, [spot(low), spot(high)])?;
+            }
+            if row.height() >= Font::STRONG.size {
+                canvas.text(
+                    total,
+                    spot(bar.reach()) + (GAP, 0.0),
+                    HPos::Left,
+                    Font::STRONG,
+                )?;
+            }
         }
-        scene.names_beside(panel, &names, Font::LABEL);
+        Ok(())
     }
 
-    /// Returns how far to the right it drew.
-    fn draw_bar(&self, scene: &mut Scene, bar: &Bar, row: Rect, scale: &Scale) -> f64 {
-        let (unit, total) = (self.axis.unit, bar.total());
-        let body = Rect::around(row.centre(), row.width(), row.height() * 0.6);
-        let interval = bar.sane_interval();
-        let range = interval.map_or(String::new(), |(low, high)| {
-            format!(" ({} to {})", unit.show(low), unit.show(high))
-        });
-        scene.tip(row, format!("{}: {}{range}", bar.label, unit.show(total)));
+    fn is_stacked(&self) -> bool {
+        self.parts.len() > 1
+    }
 
+    fn draw_parts(&self, canvas: &mut Canvas, panel: &Panel, bar: &Bar, row: usize) -> Result<()> {
         let mut reached = 0.0;
         for (part, value) in bar.parts() {
-            let piece = Rect {
-                left: row.x_of(scale, reached),
-                right: row.x_of(scale, reached + value),
-                ..body
-            };
+            let area = panel.rect(reached..reached + value, band(row));
             reached += value;
+            let piece = Rect {
+                x1: area.x1.max(area.x0 + 0.5),
+                ..area.inflate(0.0, -ROW_PADDING * area.height())
+            };
             // A plain bar is pale, so that its interval shows against it.
-            let colour = if self.parts.len() > 1 {
+            let colour = if self.is_stacked() {
                 palette::nth(part)
             } else {
                 SKY
             };
-            scene.rect(
-                Rect {
-                    right: piece.right.max(piece.left + 0.5),
-                    ..piece
-                },
-                colour,
-            );
-            if let Some(name) = self.parts.get(part).filter(|_| self.parts.len() > 1) {
-                let font = Font::NOTE.coloured(palette::legible_on(colour));
-                scene.text_within(&unit.show(value), piece, font);
-                let share = percent(value / total);
-                scene.tip(
-                    Rect {
-                        top: row.top,
-                        bottom: row.bottom,
-                        ..piece
-                    },
-                    format!("{name}: {} ({share})", unit.show(value)),
-                );
+            canvas.rect(piece, colour)?;
+            if self.is_stacked()
+                && let Some(name) = self.parts.get(part)
+            {
+                let amount = self.axis.unit.show(value);
+                let share = percent(value / bar.total());
+                canvas.text_within(
+                    &amount,
+                    piece,
+                    Font::NOTE.coloured(palette::legible_on(colour)),
+                )?;
+                canvas.tip(area, format!("{name}: {amount} ({share})"));
             }
         }
-        let Some((low, high)) = interval else {
-            return row.x_of(scale, total);
-        };
-        let ([left, right], (_, y)) = (
-            [low, high].map(|value| row.x_of(scale, value)),
-            row.centre(),
-        );
-        for ends in [
-            [(left, y), (right, y)],
-            [(left, y - 5.0), (left, y + 5.0)],
-            [(right, y - 5.0), (right, y + 5.0)],
-        ] {
-            scene.line(ends, 1.5, INK);
-        }
-        right.max(row.x_of(scale, total))
+        Ok(())
     }
+}
+
+fn draw_interval(canvas: &Canvas, ends: [Spot; 2]) -> Result<()> {
+    let style = stroke(INK, 1.5);
+    for end in ends {
+        canvas.line([end - (0.0, WHISKER), end + (0.0, WHISKER)], style)?;
+    }
+    canvas.line(ends, style)
 }

@@ -1,137 +1,104 @@
 //! The embedded typeface, and how much room text takes in it.
 
-use std::sync::LazyLock;
-
-use ab_glyph::{Font as _, FontRef};
-use dejavu::sans_condensed;
-use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, register_font};
+use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, TextStyle};
+use skrifa::instance::{LocationRef, Size};
+use skrifa::{FontRef, MetadataProvider};
 
 use super::palette::{INK, MUTED};
-use crate::report::document::printable;
+use crate::report::text::printable;
 
-/// What a browser may use instead. All are about as wide as the embedded face, so the layout holds.
-pub(super) const BROWSER_FAMILIES: &str =
-    "Helvetica, Arial, 'Liberation Sans', 'DejaVu Sans Condensed', sans-serif";
+/// What a browser may use. All are about as wide as the embedded face, so the layout holds.
+const FAMILIES: &str = "Helvetica, Arial, Liberation Sans, DejaVu Sans Condensed, sans-serif";
+/// Plotters' SVG backend divides every font size by this.
+const PLOTTERS_SHRINKAGE: f64 = 1.24;
 
-/// Regular and bold. Loading them also hands them to plotters.
-static FACES: LazyLock<[FontRef<'static>; 2]> = LazyLock::new(|| {
-    [
-        (FontStyle::Normal, sans_condensed::regular()),
-        (FontStyle::Bold, sans_condensed::bold()),
-    ]
-    .map(|(style, bytes)| {
-        let registered = register_font(FontFamily::SansSerif.as_str(), style, bytes).ok();
-        registered
-            .and(FontRef::try_from_slice(bytes).ok())
-            .expect("the embedded font is valid")
-    })
-});
+/// The file of the embedded face.
+pub(super) fn face(bold: bool) -> &'static [u8] {
+    if bold {
+        dejavu::sans_condensed::bold()
+    } else {
+        dejavu::sans_condensed::regular()
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Font {
     /// Pixels to the em.
     pub size: f64,
-    pub bold: bool,
+    bold: bool,
     pub colour: RGBColor,
 }
 
 impl Font {
-    pub const TITLE: Self = Self {
-        size: 17.0,
-        bold: true,
-        colour: INK,
-    };
-    pub const SUBTITLE: Self = Self {
-        size: 13.0,
-        bold: false,
-        colour: MUTED,
-    };
-    pub const LABEL: Self = Self {
-        size: 12.0,
-        bold: false,
-        colour: INK,
-    };
-    pub const STRONG: Self = Self {
-        bold: true,
-        ..Self::LABEL
-    };
-    pub const TICK: Self = Self {
-        colour: MUTED,
-        ..Self::LABEL
-    };
-    pub const NOTE: Self = Self {
-        size: 11.0,
-        ..Self::TICK
-    };
+    pub const TITLE: Self = Self::new(17.0, INK).bold();
+    pub const SUBTITLE: Self = Self::new(13.0, MUTED);
+    pub const LABEL: Self = Self::new(12.0, INK);
+    pub const STRONG: Self = Self::LABEL.bold();
+    pub const TICK: Self = Self::new(12.0, MUTED);
+    pub const NOTE: Self = Self::new(11.0, MUTED);
+
+    const fn new(size: f64, colour: RGBColor) -> Self {
+        Self {
+            size,
+            bold: false,
+            colour,
+        }
+    }
+
+    const fn bold(self) -> Self {
+        Self { bold: true, ..self }
+    }
 
     pub fn coloured(self, colour: RGBColor) -> Self {
         Self { colour, ..self }
     }
 
-    fn face(self) -> &'static FontRef<'static> {
-        &FACES[usize::from(self.bold)]
-    }
-
-    fn pixels(self, font_units: f32) -> f64 {
-        f64::from(font_units / self.face().units_per_em().unwrap_or(2048.0)) * self.size
-    }
-
-    /// From the top of the ascent to the foot of the descent.
-    pub fn height(self) -> f64 {
-        self.pixels(self.face().height_unscaled())
-    }
-
-    /// The blank before a character's ink.
-    pub fn bearing(self, c: char) -> f64 {
-        self.pixels(self.face().h_side_bearing_unscaled(self.face().glyph_id(c)))
-    }
-
-    /// A character that the face lacks is given a full em, which is what a browser's CJK font will take.
-    pub fn advance(self, c: char) -> f64 {
-        let glyph = self.face().glyph_id(c);
-        if glyph.0 == 0 {
-            self.size
+    /// This font as plotters knows it, at `zoom` times its size.
+    pub fn style(self, zoom: f64) -> TextStyle<'static> {
+        let weight = if self.bold {
+            FontStyle::Bold
         } else {
-            self.pixels(self.face().h_advance_unscaled(glyph))
-        }
+            FontStyle::Normal
+        };
+        let size = self.size * zoom * PLOTTERS_SHRINKAGE;
+        FontDesc::new(FontFamily::Name(FAMILIES), size, weight).color(&self.colour)
+    }
+
+    /// The width of each character. One that the face lacks gets a full em, as in a browser's CJK font.
+    fn advances(self, text: &str) -> impl Iterator<Item = f64> {
+        let face = FontRef::new(face(self.bold)).expect("the embedded font is valid");
+        let glyphs = face.charmap();
+        let metrics = face.glyph_metrics(Size::new(self.size as f32), LocationRef::default());
+        text.chars().map(move |c| {
+            let advance = glyphs.map(c).and_then(|glyph| metrics.advance_width(glyph));
+            advance.map_or(self.size, f64::from)
+        })
     }
 
     pub fn width(self, text: &str) -> f64 {
-        text.chars().map(|c| self.advance(c)).sum()
+        self.advances(&printable(text)).sum()
     }
 
     pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
-        texts
-            .into_iter()
-            .map(|text| self.width(&printable(text)))
-            .fold(0.0, f64::max)
+        let widths = texts.into_iter().map(|text| self.width(text));
+        widths.fold(0.0, f64::max)
     }
 
     /// `text` made printable, and cut short with an ellipsis if it is wider than `room`.
     pub fn fitted(self, text: &str, room: f64) -> String {
         let text = printable(text);
-        if self.width(&text) <= room + 0.5 {
+        if text.is_empty() || self.width(&text) <= room + 0.5 {
             return text;
         }
-        let mut used = self.advance('…');
-        let fits = |&c: &char| {
-            used += self.advance(c);
-            used <= room
-        };
-        text.chars().take_while(fits).chain(['…']).collect()
-    }
-
-    /// This face as plotters knows it, at a size in plotters' own measure.
-    pub fn described(self, size: f64) -> FontDesc<'static> {
-        LazyLock::force(&FACES);
-        FontDesc::new(
-            FontFamily::SansSerif,
-            size,
-            if self.bold {
-                FontStyle::Bold
-            } else {
-                FontStyle::Normal
-            },
-        )
+        let mut kept = String::new();
+        let mut used = self.width("…");
+        for (c, advance) in text.chars().zip(self.advances(&text)) {
+            used += advance;
+            if used > room {
+                break;
+            }
+            kept.push(c);
+        }
+        kept + "…"
     }
 }

@@ -1,14 +1,22 @@
 //! Draws a grid of coloured cells and its key.
 
+use kurbo::Rect;
 use plotters::style::RGBColor;
+use plotters::style::text_anchor::HPos;
 
+use super::canvas::{Canvas, Spot, square, stroke};
 use super::font::Font;
-use super::palette::{self, MUTED, PAPER, WASH};
-use super::scale::{extent, is_sane};
-use super::scene::{Anchor, Rect, Scene};
+use super::palette::{self, PAPER, WASH};
+use super::panel::{Frame, Grid};
+use super::scale::{SMALLEST, Scale, band, extent, is_drawable};
 use super::{Cell, HeatMap, Role};
+use crate::Result;
 
 const SHADES: usize = 32;
+/// The colours span at least this share of the lowest value, so that values which barely differ look alike.
+const LEAST_SPREAD: f64 = 0.1;
+const KEY_WIDTH: f64 = 320.0;
+const SWATCH: f64 = 14.0;
 
 /// Colours go by ratio where they can, so that one dreadful cell does not flatten the rest.
 struct Shading {
@@ -17,11 +25,12 @@ struct Shading {
 }
 
 impl Shading {
-    fn new((low, high): (f64, f64)) -> Self {
-        // Values that barely differ should not look far apart.
+    fn new(values: &[f64]) -> Self {
+        let range = extent(values).unwrap_or(0.0..1.0);
+        let spread = (LEAST_SPREAD * range.start.abs()).max(SMALLEST);
         Self {
-            low,
-            high: high.max(low + (0.1 * low.abs()).max(1e-9)),
+            low: range.start,
+            high: range.end.max(range.start + spread),
         }
     }
 
@@ -50,140 +59,110 @@ fn shade(index: usize) -> RGBColor {
 }
 
 impl Cell {
-    fn sane_value(&self) -> Option<f64> {
-        self.value.filter(|&value| is_sane(value))
+    fn drawable_value(&self) -> Option<f64> {
+        self.value.filter(|&value| is_drawable(value))
     }
 }
 
 impl HeatMap {
-    pub(super) fn draw(&self, scene: &mut Scene) {
-        let (columns, rows) = (self.columns.len(), self.rows.len());
-        let values = || self.cells.iter().filter_map(Cell::sane_value);
-        let shading = Shading::new(extent(values()).unwrap_or((0.0, 1.0)));
-        self.draw_key(scene, &shading);
+    pub(super) fn draw(&self, canvas: &mut Canvas) -> Result<()> {
+        let values: Vec<f64> = self.cells.iter().filter_map(Cell::drawable_value).collect();
+        let shading = Shading::new(&values);
+        self.draw_key(canvas, &shading)?;
+        let x = Scale::of_names(&self.x_label, &self.columns);
+        let y = Scale::of_names(&self.y_label, &self.rows);
+        let panel = Frame::new(x, y, self.height(), Grid::None).draw(canvas)?;
 
-        let panel = scene.panel(
-            &self.y_label,
-            &self.rows,
-            (rows as f64 * 40.0)
-                .clamp(60.0, 400.0)
-                .max(rows.min(40) as f64 * 14.0),
-        );
-        let place =
-            |column: usize, row: usize| panel.column(column, columns).row(rows - 1 - row, rows);
-        let beside = self
-            .rows
-            .iter()
-            .enumerate()
-            .map(|(row, name)| (place(0, row).centre().1, name.clone()));
-        scene.names_beside(panel, &beside.collect::<Vec<_>>(), Font::TICK);
-        let below = self
-            .columns
-            .iter()
-            .enumerate()
-            .map(|(at, name)| (panel.column(at, columns).centre().0, name.clone()));
-        scene.names_below(&below.collect::<Vec<_>>(), &self.x_label);
-
+        let columns = self.columns.len().max(1);
+        let area = |index: usize| panel.rect(band(index % columns), band(index / columns));
         // Either every cell shows its value or none does.
-        let widest = Font::NOTE.widest(
-            &values()
-                .map(|value| self.unit.brief(value))
-                .collect::<Vec<_>>(),
-        );
-        let shows_values = (widest + 5.0) * columns as f64 <= panel.width();
-        let cells = || {
-            self.cells
-                .iter()
-                .zip((0..rows).flat_map(|row| (0..columns).map(move |column| place(column, row))))
-        };
-        for (cell, rect) in cells() {
-            if let Some(value) = cell.sane_value() {
-                let colour = shading.colour(value);
-                scene.rect(rect.inset(0.5), colour);
-                if shows_values {
-                    scene.text_within(
-                        &self.unit.brief(value),
-                        rect,
-                        Font::NOTE.coloured(palette::legible_on(colour)),
-                    );
-                }
-            } else {
-                draw_refusal(scene, rect.inset(0.5));
+        let labels: Vec<_> = values.iter().map(|&value| self.unit.brief(value)).collect();
+        let shows_values = Font::NOTE.widest(&labels) + 5.0 <= area(0).width();
+        for (index, cell) in self.cells.iter().enumerate() {
+            let area = area(index);
+            canvas.tip(area, &cell.tip);
+            let Some(value) = cell.drawable_value() else {
+                draw_refusal(canvas, area.inflate(-0.5, -0.5))?;
+                continue;
+            };
+            let colour = shading.colour(value);
+            canvas.rect(area.inflate(-0.5, -0.5), colour)?;
+            if shows_values {
+                let font = Font::NOTE.coloured(palette::legible_on(colour));
+                canvas.text_within(&self.unit.brief(value), area, font)?;
             }
-            scene.tip(rect, &cell.tip);
         }
-        for (role, rect) in cells().filter_map(|(cell, rect)| Some((cell.role?, rect))) {
-            draw_role(scene, rect.inset(-1.0), role);
+        // Borders come last, since they reach into the neighbouring cells.
+        for (index, cell) in self.cells.iter().enumerate() {
+            if let Some(role) = cell.role {
+                draw_border(canvas, area(index), role)?;
+            }
         }
+        Ok(())
     }
 
-    fn draw_key(&self, scene: &mut Scene, shading: &Shading) {
-        let strip = scene.strip(44.0);
-        let bar = Rect {
-            right: strip.left + 320.0,
-            top: strip.top + 4.0,
-            bottom: strip.top + 16.0,
-            ..strip
-        };
+    /// Rows are roomy while they are few, then just high enough for their values, then as thin as they must be.
+    fn height(&self) -> f64 {
+        let rows = self.rows.len() as f64;
+        let roomy = (40.0 * rows).clamp(60.0, 400.0);
+        let legible = (14.0 * rows).min(560.0);
+        roomy.max(legible)
+    }
+
+    fn draw_key(&self, canvas: &mut Canvas, shading: &Shading) -> Result<()> {
+        let corner = canvas.strip(44.0).origin() + (0.0, 4.0);
+        let bar = Rect::from_origin_size(corner, (KEY_WIDTH, 12.0));
+        // Each shade reaches to the end and is partly covered by the next, which leaves no seams.
         for index in 0..SHADES {
-            scene.rect(
-                Rect {
-                    left: bar.column(index, SHADES).left,
-                    ..bar
-                },
-                shade(index),
-            );
+            let x0 = bar.x0 + KEY_WIDTH * index as f64 / SHADES as f64;
+            canvas.rect(Rect { x0, ..bar }, shade(index))?;
         }
-        for (depth, anchor) in [
-            (0.0, Anchor::Start),
-            (0.5, Anchor::Middle),
-            (1.0, Anchor::End),
-        ] {
-            let at = (bar.left + bar.width() * depth, bar.bottom + 10.0);
-            scene.text(
+        for (depth, anchor) in [(0.0, HPos::Left), (0.5, HPos::Center), (1.0, HPos::Right)] {
+            let at = Spot::new(bar.x0 + KEY_WIDTH * depth, bar.y1 + 10.0);
+            canvas.text(
                 &self.unit.brief(shading.value_at(depth)),
                 at,
                 anchor,
                 Font::NOTE,
-            );
+            )?;
         }
-        let mut swatch = Rect::around((bar.right + 40.0, bar.centre().1), 14.0, 14.0);
-        for (name, role) in [
-            ("Best", Some(Role::Best)),
-            ("Current", Some(Role::Current)),
-            ("Refused", None),
-        ] {
-            match role {
-                Some(role) if self.cells.iter().any(|cell| cell.role == Some(role)) => {
-                    draw_role(scene, swatch, role)
-                }
-                None if self.cells.iter().any(|cell| cell.sane_value().is_none()) => {
-                    draw_refusal(scene, swatch)
-                }
-                _ => continue,
+
+        let mut next = Spot::new(bar.x1 + 40.0, bar.center().y);
+        for (role, name) in [(Role::Best, "Best"), (Role::Current, "Current")] {
+            if self.cells.iter().any(|cell| cell.role == Some(role)) {
+                draw_border(canvas, square(next, SWATCH - 2.0), role)?;
+                canvas.text(name, next + (SWATCH, 0.0), HPos::Left, Font::LABEL)?;
+                next.x += Font::LABEL.width(name) + 3.0 * SWATCH;
             }
-            let (x, y) = swatch.centre();
-            scene.text(name, (x + 13.0, y), Anchor::Start, Font::LABEL);
-            swatch = Rect::around((x + 38.0 + Font::LABEL.width(name), y), 14.0, 14.0);
         }
+        if self
+            .cells
+            .iter()
+            .any(|cell| cell.drawable_value().is_none())
+        {
+            draw_refusal(canvas, square(next, SWATCH))?;
+            canvas.text("Refused", next + (SWATCH, 0.0), HPos::Left, Font::LABEL)?;
+        }
+        Ok(())
     }
 }
 
 /// The best cell's border has a filled corner, so that colour is not all that parts it from the current one's.
-fn draw_role(scene: &mut Scene, rect: Rect, role: Role) {
-    scene.outline(rect, 3.5, PAPER);
-    scene.outline(rect, 2.5, role.colour());
+fn draw_border(canvas: &Canvas, cell: Rect, role: Role) -> Result<()> {
+    let Rect { x0, y0, x1, y1 } = cell;
+    // The first side is drawn again, so that its corner is joined like the others.
+    let around = [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0), (x1, y0)].map(Spot::from);
+    canvas.line(around, stroke(PAPER, 5.0))?;
+    canvas.line(around, stroke(role.colour(), 3.0))?;
     if role == Role::Best {
-        let Rect { left, top, .. } = rect;
-        let side = (0.8 * rect.width().min(rect.height())).min(14.0);
-        scene.area(
-            vec![(left, top), (left + side, top), (left, top + side)],
-            role.colour(),
-        );
+        let side = (0.8 * cell.size().min_side()).min(SWATCH);
+        let corner = [(x0, y0), (x0 + side, y0), (x0, y0 + side)];
+        canvas.polygon(corner.map(Spot::from), role.colour())?;
     }
+    Ok(())
 }
 
-fn draw_refusal(scene: &mut Scene, rect: Rect) {
-    scene.rect(rect, WASH);
-    scene.text_within("×", rect, Font::NOTE.coloured(MUTED));
+fn draw_refusal(canvas: &Canvas, cell: Rect) -> Result<()> {
+    canvas.rect(cell, WASH)?;
+    canvas.text_within("×", cell, Font::NOTE)
 }

@@ -1,25 +1,24 @@
 //! Charts: what each kind shows, and its drawing as SVG and PNG.
 //!
-//! Each kind lays itself out as a [`Scene`], which `paint` hands to either of plotters' backends.
+//! Each kind draws itself on a [`Canvas`], which is plotters' SVG backend. The PNG is that SVG, rendered by resvg.
 
 mod bars;
+mod canvas;
 mod curves;
 mod font;
-mod frame;
 mod heat_map;
 mod histogram;
-mod indexed_png;
-mod paint;
 mod palette;
+mod panel;
+mod raster;
 mod scale;
-mod scene;
 #[cfg(test)]
 mod tests;
 mod ticks;
 mod timeline;
 
 use crate::Result;
-use scene::Scene;
+use canvas::Canvas;
 
 pub(crate) struct Chart {
     /// The stem of its file names, such as `job-time`.
@@ -33,25 +32,21 @@ pub(crate) struct Chart {
 impl Chart {
     /// An SVG image, to save or to set inside a page. It shows values on hover.
     pub fn svg(&self) -> Result<String> {
-        paint::svg(&self.scene(), &self.title)
+        Canvas::svg(&self.title, |canvas| {
+            canvas.heading(&self.title, &self.subtitle)?;
+            match &self.plot {
+                Plot::Curves(curves) => curves.draw(canvas),
+                Plot::HeatMap(map) => map.draw(canvas),
+                Plot::Timeline(timeline) => timeline.draw(canvas),
+                Plot::Bars(bars) => bars.draw(canvas),
+                Plot::Histogram(histogram) => histogram.draw(canvas),
+            }
+        })
     }
 
     /// A PNG image, at twice the SVG's size.
     pub fn png(&self) -> Result<Vec<u8>> {
-        paint::png(&self.scene())
-    }
-
-    fn scene(&self) -> Scene {
-        let mut scene = Scene::default();
-        scene.heading(&self.title, &self.subtitle);
-        match &self.plot {
-            Plot::Curves(curves) => curves.draw(&mut scene),
-            Plot::HeatMap(map) => map.draw(&mut scene),
-            Plot::Timeline(timeline) => timeline.draw(&mut scene),
-            Plot::Bars(bars) => bars.draw(&mut scene),
-            Plot::Histogram(histogram) => histogram.draw(&mut scene),
-        }
-        scene
+        raster::png(&self.svg()?)
     }
 }
 
@@ -124,11 +119,11 @@ pub(crate) enum Role {
 
 /// A faint labelled line.
 pub(crate) enum Guide {
-    /// Such as a wave boundary.
+    /// A line at this x, such as a wave boundary.
     Vertical(f64, String),
-    /// Such as a deadline.
+    /// A line at this y, such as a deadline.
     Horizontal(f64, String),
-    /// Where y equals x.
+    /// The line where y equals x.
     Diagonal(String),
 }
 
@@ -157,6 +152,7 @@ pub(crate) struct Timeline {
     pub attempts: Vec<Stretch>,
 }
 
+/// One attempt on a timeline, in seconds since the job was submitted.
 pub(crate) struct Stretch {
     pub node: u32,
     pub start: f32,
@@ -164,13 +160,17 @@ pub(crate) struct Stretch {
     pub shade: Shade,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The kinds of attempt that a timeline tells apart by colour.
+#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::VariantArray)]
 pub(crate) enum Shade {
+    #[strum(to_string = "Node-local")]
     NodeLocal,
+    #[strum(to_string = "Rack-local")]
     RackLocal,
+    #[strum(to_string = "Off-rack")]
     OffRack,
     Reduce,
-    /// Failed or killed.
+    #[strum(to_string = "Failed or killed")]
     Wasted,
 }
 
@@ -184,7 +184,7 @@ pub(crate) struct Bars {
 
 pub(crate) struct Bar {
     pub label: String,
-    /// One for each part.
+    /// The length of each part, in the order of [`Bars::parts`].
     pub values: Vec<f64>,
     /// The confidence interval of the bar's total.
     pub interval: Option<(f64, f64)>,

@@ -28,7 +28,12 @@ pub(super) fn nth(index: usize) -> RGBColor {
     colours[index % colours.len()]
 }
 
-/// From light at 0 to dark at 1.
+/// The colours of the series or parts, in order and without end.
+pub(super) fn series() -> impl Iterator<Item = RGBColor> {
+    (0..).map(nth)
+}
+
+/// The colour of a heat map at `depth`, from light at 0 to dark at 1.
 pub(super) fn ramp(depth: f64) -> RGBColor {
     const STOPS: [[f64; 3]; 4] = [
         [250., 250., 222.],
@@ -39,7 +44,8 @@ pub(super) fn ramp(depth: f64) -> RGBColor {
     let along = depth.clamp(0.0, 1.0) * 3.0;
     let stop = (along as usize).min(2);
     let mixed = |channel: usize| {
-        let (from, to) = (STOPS[stop][channel], STOPS[stop + 1][channel]);
+        let from = STOPS[stop][channel];
+        let to = STOPS[stop + 1][channel];
         (from + (to - from) * (along - stop as f64)) as u8
     };
     RGBColor(mixed(0), mixed(1), mixed(2))
@@ -61,14 +67,6 @@ impl Role {
 }
 
 impl Shade {
-    pub(super) const ALL: [Self; 5] = [
-        Self::NodeLocal,
-        Self::RackLocal,
-        Self::OffRack,
-        Self::Reduce,
-        Self::Wasted,
-    ];
-
     pub(super) fn colour(self) -> RGBColor {
         match self {
             Self::NodeLocal => BLUE,
@@ -76,16 +74,6 @@ impl Shade {
             Self::OffRack => WINE,
             Self::Reduce => TEAL,
             Self::Wasted => FAINT,
-        }
-    }
-
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::NodeLocal => "Node-local",
-            Self::RackLocal => "Rack-local",
-            Self::OffRack => "Off-rack",
-            Self::Reduce => "Reduce",
-            Self::Wasted => "Failed or killed",
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Whole charts, above all on data that nobody would choose.
 
+use resvg::usvg;
+use strum::VariantArray;
+
 use super::scale::{Fit, Scale};
-use super::scene::{Rect, Shape, WIDTH};
 use super::*;
 
 const UNITS: [Unit; 4] = [Unit::Bytes, Unit::Seconds, Unit::Number, Unit::Share];
@@ -82,20 +84,15 @@ fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] 
         bytes: value as u64,
     };
     let first = values.first().copied().unwrap_or(0.0);
-    let (x_label, y_label, cells) = (
-        words.into(),
-        words.into(),
-        values.iter().map(cell).collect(),
-    );
     [
         curves(&axis, values, words, first),
         Plot::HeatMap(HeatMap {
-            x_label,
-            y_label,
+            x_label: words.into(),
+            y_label: words.into(),
             columns: names.clone(),
             rows: names.clone(),
             unit,
-            cells,
+            cells: values.iter().map(cell).collect(),
         }),
         Plot::Timeline(Timeline {
             until: first,
@@ -113,17 +110,30 @@ fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] 
     .map(|plot| chart(words, plot))
 }
 
+/// Every shape and text of `group`, however deeply nested.
+fn leaves(group: &usvg::Group) -> Vec<&usvg::Node> {
+    let mut found = Vec::new();
+    for node in group.children() {
+        match node {
+            usvg::Node::Group(inner) => found.extend(leaves(inner)),
+            leaf => found.push(leaf),
+        }
+    }
+    found
+}
+
+/// Parses the chart as the renderer does, so that text counts with its real extent.
 fn assert_in_frame(chart: &Chart, case: &str) {
-    let scene = chart.scene();
-    for shape in &scene.shapes {
-        let spots = match shape {
-            Shape::Rect(rect, _) => vec![(rect.left, rect.top), (rect.right, rect.bottom)],
-            Shape::Area(spots, _) | Shape::Line { through: spots, .. } => spots.clone(),
-            Shape::Dot { at, .. } | Shape::Text(scene::Text { at, .. }) => vec![*at],
-        };
-        let inside =
-            |(x, y): &(f64, f64)| (0.0..=WIDTH).contains(x) && (0.0..=scene.height).contains(y);
-        assert!(spots.iter().all(inside), "{case}: {spots:?}");
+    let svg = chart.svg().unwrap();
+    assert!(!svg.contains("NaN"), "{case}");
+    let tree = raster::parse(&svg).unwrap();
+    let leaves = leaves(tree.root());
+    assert!(leaves.len() > 2, "{case}");
+    for leaf in leaves {
+        let bounds = leaf.abs_bounding_box().unwrap();
+        let fits_across = bounds.left() >= 0.0 && bounds.right() <= tree.size().width();
+        let fits_down = bounds.top() >= 0.0 && bounds.bottom() <= tree.size().height();
+        assert!(fits_across && fits_down, "{case}: {bounds:?}");
     }
 }
 
@@ -149,7 +159,6 @@ fn degenerate_numbers_stay_in_the_frame() {
             .flat_map(|unit| every_kind(values, "words", unit, log))
         {
             assert_in_frame(&chart, &format!("{values:?}, log {log}"));
-            assert!(!chart.svg().unwrap().contains("NaN"), "{values:?}");
         }
         for chart in every_kind(values, "words", Unit::Seconds, log) {
             assert!(chart.png().unwrap().starts_with(b"\x89PNG"));
@@ -183,42 +192,53 @@ fn marks_on_one_point_get_separate_labels_even_in_a_corner() {
             "at 512 MiB, 3 min 20 s",
             marked,
         );
-        let scene = chart("", plot).scene();
-        let labels = scene.shapes.iter().filter_map(|shape| match shape {
-            Shape::Text(text) if text.font.bold => {
-                Some(Rect::around(text.at, text.font.width(&text.words), 14.0))
-            }
-            _ => None,
-        });
-        let labels: Vec<Rect> = labels.collect();
-        assert_eq!(labels.len(), 2);
-        assert!(!labels[0].overlaps(labels[1]));
-        assert!(
-            labels
-                .iter()
-                .all(|label| label.left >= 0.0 && label.right <= WIDTH)
-        );
+        let chart = chart("", plot);
+        assert_in_frame(&chart, "marks");
+        let tree = raster::parse(&chart.svg().unwrap()).unwrap();
+        let label = |role: &str| {
+            let has_role = |node: &&usvg::Node| matches!(node, usvg::Node::Text(text) if text.chunks()[0].text().starts_with(role));
+            let node = leaves(tree.root()).into_iter().find(has_role);
+            node.expect("each mark has a label")
+                .abs_bounding_box()
+                .unwrap()
+        };
+        assert_eq!(label("Best").intersect(&label("Current")), None);
+    }
+}
+
+#[test]
+fn the_png_is_twice_the_size_of_the_svg_and_has_its_text() {
+    let titled = |title| chart(title, Plot::Histogram(Histogram { bins: Vec::new() }));
+    let png = titled("One").png().unwrap();
+    let picture = resvg::tiny_skia::Pixmap::decode_png(&png).unwrap();
+    let size = raster::parse(&titled("One").svg().unwrap()).unwrap().size();
+    assert_eq!(picture.width() as f32, 2.0 * size.width());
+    assert_eq!(picture.height() as f32, 2.0 * size.height());
+    assert!(picture.pixels().iter().all(|pixel| pixel.is_opaque()));
+    assert_ne!(png, titled("Two").png().unwrap());
+}
+
+#[test]
+fn crowded_labels_are_thinned_from_the_first() {
+    let names = ["a", "b", "c", "d", "e"].map(String::from);
+    for mut scale in [
+        Scale::of_names("", &names),
+        Scale::of_names("", &names).reversed(),
+    ] {
+        scale.thin_labels(0.3);
+        assert_eq!(scale.labels().collect::<Vec<_>>(), ["a", "c", "e"]);
     }
 }
 
 #[test]
 fn ticks_are_round_in_their_unit() {
     let ticks = |unit, log, values: [f64; 2]| {
-        let scale = Scale::new(
-            &Axis {
-                log,
-                ..Axis::linear("", unit)
-            },
-            values,
-            Fit::FromZero,
-            6,
-        );
-        scale
-            .ticks
-            .into_iter()
-            .map(|(_, label)| label)
-            .collect::<Vec<_>>()
-            .join("; ")
+        let axis = Axis {
+            log,
+            ..Axis::linear("", unit)
+        };
+        let scale = Scale::fitted(&axis, values, Fit::FromZero, 6);
+        scale.labels().cloned().collect::<Vec<_>>().join("; ")
     };
     assert_eq!(
         ticks(Unit::Bytes, true, [2.5e8, 2.2e9]),
@@ -245,14 +265,20 @@ fn ticks_are_round_in_their_unit() {
 
 #[test]
 fn a_timeline_stays_small_however_many_attempts_it_has() {
-    for count in [4, 600, 601, 1_000_000] {
+    // The largest picture is that of the most attempts that still get a bar each.
+    for (count, most_bytes) in [
+        (4, 40_000),
+        (600, 180_000),
+        (601, 80_000),
+        (1_000_000, 80_000),
+    ] {
         let attempt = |index: u32| {
             let start = index as f32 / count as f32 * 900.0;
             Stretch {
                 node: index % 1000,
                 start,
                 end: start + 100.0,
-                shade: Shade::ALL[index as usize % 5],
+                shade: Shade::VARIANTS[index as usize % 5],
             }
         };
         let chart = chart(
@@ -262,9 +288,10 @@ fn a_timeline_stays_small_however_many_attempts_it_has() {
                 attempts: (0..count).map(attempt).collect(),
             }),
         );
-        let (svg, png) = (chart.svg().unwrap(), chart.png().unwrap());
+        let svg = chart.svg().unwrap();
+        let png = chart.png().unwrap();
         assert!(
-            svg.len() < 150_000 && png.len() < 80_000,
+            svg.len() < most_bytes && png.len() < most_bytes,
             "{count}: {} and {}",
             svg.len(),
             png.len()

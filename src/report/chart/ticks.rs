@@ -5,8 +5,15 @@ use crate::units::{Bytes, Span, percent, significant};
 
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 3600.0;
+/// The round numbers of seconds in a minute, and of minutes in an hour.
+const CLOCK_STEPS: [f64; 6] = [1.0, 2.0, 5.0, 10.0, 20.0, 30.0];
 
-pub(super) type Tick = (f64, String);
+/// A labelled value on an axis.
+#[derive(Clone)]
+pub(super) struct Tick {
+    pub value: f64,
+    pub label: String,
+}
 
 /// 1, 2, 5, 10, 20 and so on, times ten to each of `powers`.
 fn one_two_five(powers: std::ops::Range<i32>) -> impl Iterator<Item = f64> {
@@ -43,18 +50,20 @@ impl Unit {
         }
     }
 
+    fn tick(self, value: f64, step: f64) -> Tick {
+        let label = self.label(value, step);
+        Tick { value, label }
+    }
+
     /// The values that people find round, in rising order.
     fn round_values(self) -> Vec<f64> {
         match self {
             Self::Bytes => (0..64).map(|power| 2f64.powi(power)).collect(),
-            Self::Seconds => {
-                one_two_five(-9..0)
-                    .chain([1.0, MINUTE].into_iter().flat_map(|unit| {
-                        [1.0, 2.0, 5.0, 10.0, 20.0, 30.0].map(|count| count * unit)
-                    }))
-                    .chain(one_two_five(0..16).map(|hours| hours * HOUR))
-                    .collect()
-            }
+            Self::Seconds => one_two_five(-9..0)
+                .chain(CLOCK_STEPS)
+                .chain(CLOCK_STEPS.map(|minutes| minutes * MINUTE))
+                .chain(one_two_five(0..16).map(|hours| hours * HOUR))
+                .collect(),
             Self::Number | Self::Share => one_two_five(-9..20).collect(),
         }
     }
@@ -69,7 +78,7 @@ impl Unit {
         let multiples = (low / step - 1e-9).ceil() as i64..=(high / step + 1e-9).floor() as i64;
         multiples
             .map(|multiple| multiple as f64 * step)
-            .map(|value| (value, self.label(value, step)))
+            .map(|value| self.tick(value, step))
             .collect()
     }
 
@@ -90,7 +99,7 @@ impl Unit {
             .filter(keeps_pattern)
             .find(|&stride| every(stride).count() <= most);
         every(stride.unwrap_or(round.len()))
-            .map(|&value| (value, self.label(value, value)))
+            .map(|&value| self.tick(value, value))
             .collect()
     }
 }

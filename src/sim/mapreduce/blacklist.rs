@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::Result;
 use crate::cluster::NodeId;
 use crate::conf::{Conf, Prop};
-use crate::sim::yarn::ResourceManager;
+use crate::sim::yarn::Client;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Blacklist {
     /// The failures that put a node on the list, unless there is to be no list.
     threshold: Option<u64>,
@@ -15,6 +15,7 @@ pub(super) struct Blacklist {
     too_long: usize,
     failures: BTreeMap<NodeId, u64>,
     listed: BTreeSet<NodeId>,
+    /// Nodes whose standing the ResourceManager has yet to hear of.
     unsent: Vec<NodeId>,
 }
 
@@ -49,9 +50,10 @@ impl Blacklist {
         !self.listed.is_empty() && self.listed.len() < self.too_long && self.listed.contains(&node)
     }
 
-    pub fn send(&mut self, manager: &mut ResourceManager) {
+    /// Tells the ResourceManager of the nodes that have been barred or cleared.
+    pub fn send(&mut self, yarn: &mut Client) {
         for node in std::mem::take(&mut self.unsent) {
-            manager.set_blacklisted(node, self.bars(node));
+            yarn.set_blacklisted(node, self.bars(node));
         }
     }
 }

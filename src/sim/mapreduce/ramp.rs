@@ -5,6 +5,9 @@ use crate::cluster::{Containers, Resources, Yarn};
 use crate::conf::{Conf, Prop};
 use crate::units::{Instant, Span};
 
+/// How long maps may starve when the unconditional delay is turned off, so that the run still ends.
+const LONGEST_STARVATION: Span = Span::from_millis(3_600_000);
+
 /// What the ApplicationMaster knows on one heartbeat.
 pub(super) struct Census {
     pub maps: usize,
@@ -24,6 +27,7 @@ impl Census {
     }
 }
 
+/// What to do about the reduces, and with how many.
 #[derive(Debug, PartialEq)]
 pub(super) enum Plan {
     Keep,
@@ -33,9 +37,9 @@ pub(super) enum Plan {
     Preempt(usize),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Ramp {
-    /// As asked for, before YARN rounds them, and with no cores unless it counts those.
+    /// The containers as they are asked for, before YARN rounds them, and with no cores unless it counts those.
     map: Resources,
     reduce: Resources,
     slowstart: f32,
@@ -48,19 +52,15 @@ pub(super) struct Ramp {
 
 impl Ramp {
     pub fn new(conf: &Conf, asked: Containers) -> Result<Self> {
-        let counts_cores = Yarn::new(conf)?.counts_cores;
-        let counted = |size: Resources| Resources {
-            cores: size.cores * u64::from(counts_cores),
-            ..size
-        };
+        let yarn = Yarn::new(conf)?;
         let seconds = |prop| -> Result<_> {
             Ok(u64::try_from(conf.whole(prop)?)
                 .ok()
                 .map(|secs| Span::from_millis(secs * 1000)))
         };
         Ok(Self {
-            map: counted(asked.map),
-            reduce: counted(asked.reduce),
+            map: yarn.counted(asked.map),
+            reduce: yarn.counted(asked.reduce),
             slowstart: conf.float(Prop::Slowstart)?.min(1.0) as f32,
             ramp_up_limit: conf.float(Prop::RampUpLimit)?,
             preemption_limit: conf.float(Prop::PreemptionLimit)?,
@@ -76,66 +76,81 @@ impl Ramp {
             return Instant::NEVER;
         };
         // Free memory that is scattered over nodes may never fit a map, so only the delay ends such a wait.
-        let unconditional = self
-            .unconditional_delay
-            .unwrap_or(Span::from_millis(3_600_000));
-        since
-            + if census.headroom.holds(self.map) {
-                unconditional
-            } else {
-                unconditional.min(self.preempt_delay)
-            }
+        let unconditional = self.unconditional_delay.unwrap_or(LONGEST_STARVATION);
+        if census.headroom.holds(self.map) {
+            since + unconditional
+        } else {
+            since + unconditional.min(self.preempt_delay)
+        }
     }
 
     pub fn plan(&mut self, census: &Census, now: Instant) -> Plan {
-        self.maps_wait_since =
-            (census.waiting_maps > 0).then(|| self.maps_wait_since.unwrap_or(now));
-        let (map, reduce) = (self.map, self.reduce);
-        let limit = census.headroom
-            + reduce.times(census.assigned_reduces as u64)
-            + map.times(census.assigned_maps as u64);
-        if now >= self.preemption_due(census) {
-            let reduces_for = |room: Resources| {
-                let for_cores = if reduce.cores > 0 {
-                    room.cores.div_ceil(reduce.cores)
-                } else {
-                    0
-                };
-                room.memory.div_ceil(reduce.memory).max(for_cores) as usize
-            };
-            let allowed = reduces_for(map).max(reduces_for(
-                limit.share(self.preemption_limit.clamp(0.0, 1.0)),
-            ));
-            return Plan::Preempt(allowed.min(reduces_for(map.times(census.waiting_maps as u64))));
-        }
-        if census.pending_reduces == 0
-            || (census.done_maps as f32) < (self.slowstart * census.maps as f32).ceil()
-        {
-            return Plan::Keep;
-        }
         if census.waiting_maps == 0 {
-            return Plan::Ask(census.pending_reduces);
+            self.maps_wait_since = None;
+        } else {
+            self.maps_wait_since.get_or_insert(now);
         }
+        let slowstart_maps = (self.slowstart * census.maps as f32).ceil();
+        if now >= self.preemption_due(census) {
+            Plan::Preempt(self.reduces_to_preempt(census))
+        } else if census.pending_reduces == 0 || (census.done_maps as f32) < slowstart_maps {
+            Plan::Keep
+        } else if census.waiting_maps == 0 {
+            Plan::Ask(census.pending_reduces)
+        } else {
+            self.share_with_maps(census)
+        }
+    }
+
+    /// All that the job's tasks could hold: what they have, and the headroom.
+    fn limit(&self, census: &Census) -> Resources {
+        census.headroom
+            + self.reduce.times(census.assigned_reduces as u64)
+            + self.map.times(census.assigned_maps as u64)
+    }
+
+    /// Enough reduces to make room for the waiting maps, up to the preemption limit but at least for one.
+    fn reduces_to_preempt(&self, census: &Census) -> usize {
+        let reduces_for = |room: Resources| {
+            let for_memory = room.memory.div_ceil(self.reduce.memory);
+            match self.reduce.cores {
+                0 => for_memory,
+                cores => for_memory.max(room.cores.div_ceil(cores)),
+            }
+        };
+        let preemptible = self
+            .limit(census)
+            .share(self.preemption_limit.clamp(0.0, 1.0));
+        let allowed = reduces_for(self.map).max(reduces_for(preemptible));
+        allowed.min(reduces_for(self.map.times(census.waiting_maps as u64))) as usize
+    }
+
+    /// Gives the reduces the finished maps' share of the limit, or all that the other maps do not need.
+    fn share_with_maps(&self, census: &Census) -> Plan {
+        let limit = self.limit(census);
         let share = (census.done_maps as f64 / census.maps as f64).min(self.ramp_up_limit);
-        let (ideal, for_maps) = (
-            limit.share(share.max(0.0)),
-            map.times((census.waiting_maps + census.assigned_maps) as u64),
-        );
+        let ideal = limit.share(share.max(0.0));
+        let for_maps = self
+            .map
+            .times((census.waiting_maps + census.assigned_maps) as u64);
         let budget = if (limit - ideal).holds(for_maps) {
             limit - for_maps
         } else {
             ideal
         };
+        let taken = self
+            .reduce
+            .times((census.asked_reduces + census.assigned_reduces) as u64);
+        let room = (budget - taken).count_of(self.reduce);
         // An excess is withdrawn only in whole reduces.
-        let held = reduce.times((census.asked_reduces + census.assigned_reduces) as u64);
-        let excess = ((held - budget).memory / reduce.memory)
-            .max((held - budget).cores / reduce.cores.max(1));
-        match (budget - held).count_of(reduce) as i64 - excess as i64 {
-            more @ 1.. => Plan::Ask(census.pending_reduces.min(more as usize)),
-            fewer @ ..=-1 if census.asked_reduces > 0 => {
-                Plan::Withdraw(census.asked_reduces.min(fewer.unsigned_abs() as usize))
-            }
-            _ => Plan::Keep,
+        let over = taken - budget;
+        let excess = (over.memory / self.reduce.memory).max(over.cores / self.reduce.cores.max(1));
+        if room > excess {
+            Plan::Ask(census.pending_reduces.min((room - excess) as usize))
+        } else if excess > room && census.asked_reduces > 0 {
+            Plan::Withdraw(census.asked_reduces.min((excess - room) as usize))
+        } else {
+            Plan::Keep
         }
     }
 }
@@ -143,11 +158,10 @@ impl Ramp {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::conf::Engine;
 
     fn plan(census: &Census) -> Plan {
         let conf = Conf::default();
-        Ramp::new(&conf, Containers::new(&conf, Engine::MapReduce).unwrap())
+        Ramp::new(&conf, crate::sim::mapreduce::containers(&conf).unwrap())
             .unwrap()
             .plan(census, Instant::START)
     }

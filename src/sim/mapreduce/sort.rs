@@ -3,16 +3,20 @@
 use crate::Result;
 use crate::cluster::Containers;
 use crate::conf::{Conf, Prop};
-use crate::sim::MapOutput;
+use crate::sim::run::MapOutput;
 
 /// Each record takes 16 bytes of the sort buffer beyond its own, which we take to be 100.
 const BUFFER_PER_BYTE: f64 = 1.16;
 const MIB: f64 = (1 << 20) as f64;
+/// Keeps a buffer that is set to nothing from making endless spills.
+const SMALLEST_SPILL: f64 = 1024.0;
+/// The progress that a map reports once only its final sort is left.
+const PROGRESS_BEFORE_SORT: f32 = 0.667;
 
-#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Sort {
-    /// The output bytes in one spill of a map, and in one that a reduce merges from memory.
+    /// The output bytes in one spill of a map.
     map_spill: f64,
+    /// The bytes that a reduce merges from memory into one file.
     reduce_spill: f64,
     factor: u64,
     pub parallel_copies: f64,
@@ -32,14 +36,14 @@ impl Sort {
             / BUFFER_PER_BYTE;
         let reduce_spill = heap * MIB * share(Prop::ShuffleBuffer)? * share(Prop::ShuffleMerge)?;
         Ok(Self {
-            map_spill: map_spill.max(1024.0),
-            reduce_spill: reduce_spill.max(1024.0),
+            map_spill: map_spill.max(SMALLEST_SPILL),
+            reduce_spill: reduce_spill.max(SMALLEST_SPILL),
             factor: conf.required(Prop::SortFactor)?.max(2),
             parallel_copies: conf.required(Prop::ParallelCopies)? as f64,
         })
     }
 
-    /// All spills but the last are written in the background. A single one needs no merge.
+    /// A map's disk traffic. All spills but the last are written in the background, and a single one needs no merge.
     pub fn of_map(&self, bytes: f64) -> MapOutput {
         let spills = (bytes / self.map_spill).ceil().max(1.0);
         let written_meanwhile = (spills - 1.0) * self.map_spill;
@@ -51,7 +55,7 @@ impl Sort {
         MapOutput {
             written_meanwhile,
             moved_afterwards: bytes - written_meanwhile + merging,
-            read_ends_at: 0.667,
+            read_ends_at: PROGRESS_BEFORE_SORT,
             ..MapOutput::NONE
         }
     }

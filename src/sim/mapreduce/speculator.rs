@@ -1,24 +1,37 @@
 //! Speculation: a second attempt for the task that is expected to end last, judged by its progress reports.
 
 use rustc_hash::FxHashSet;
+use slotmap::SecondaryMap;
 
+use super::per_kind::PerKind;
 use crate::Result;
+use crate::attempt::TaskKind;
 use crate::conf::{Conf, Prop};
-use crate::history::TaskKind;
-use crate::sim::work::{Slot, TaskId, Work};
+use crate::sim::ids::{AttemptId, TaskId};
+use crate::sim::work::Work;
 use crate::units::{Instant, Span};
 
 /// After so long with no change in an attempt, its estimate is made again from its old progress.
 const SILENCE: Span = Span::from_millis(9000);
 /// After so many scans in a row with no task copied or finished, scans grow rarer.
 const PATIENT_SCANS: u32 = 20_000;
-/// They are then this share of the lull apart, which is the most by which a copy can be late.
+/// Scans that have grown rarer are this share of the lull apart, which is the most by which a copy can be late.
 const SHARE_OF_LULL: f64 = 1e-3;
+/// Among very long tasks a scan each second finds nothing new, and would be most of the simulation's cost. So there are
+/// at most so many fruitless scans in the mean time of a task.
+const IDLE_SCANS_PER_TASK: f64 = 100.0;
+/// There are at most so many scans that copy something in the mean time of a task.
+const COPIES_PER_TASK: f64 = 1000.0;
+/// A kind of task is looked at once one in so many has succeeded.
+const SUCCESSES_ONE_IN: usize = 20;
+/// Hadoop's floor under an attempt's progress, which it divides by.
+const LEAST_PROGRESS: f64 = 1e-4;
+/// The milliseconds between progress reports when tasks have no timeout.
+const UNTIMED_REPORT_INTERVAL: u64 = 60_000;
 
-#[derive(Clone, Debug, PartialEq)]
+/// The properties of speculation.
 pub(super) struct Speculation {
-    /// For maps, and for reduces.
-    enabled: [bool; 2],
+    enabled: PerKind<bool>,
     after_nothing: Span,
     after_a_copy: Span,
     minimum_allowed: f64,
@@ -31,9 +44,12 @@ impl Speculation {
     pub fn new(conf: &Conf) -> Result<Self> {
         let by_timeout = conf
             .positive(Prop::TaskTimeout)?
-            .map_or(60_000, |timeout| timeout / 100);
+            .map_or(UNTIMED_REPORT_INTERVAL, |timeout| timeout / 100);
         Ok(Self {
-            enabled: [Prop::MapSpeculation, Prop::ReduceSpeculation].map(|prop| conf.flag(prop)),
+            enabled: PerKind {
+                maps: conf.flag(Prop::MapSpeculation),
+                reduces: conf.flag(Prop::ReduceSpeculation),
+            },
             after_nothing: Span::from_millis(conf.required(Prop::RetryAfterNoSpeculate)?),
             after_a_copy: Span::from_millis(conf.required(Prop::RetryAfterSpeculate)?),
             minimum_allowed: conf.whole(Prop::SpeculativeMinimum)? as f64,
@@ -50,51 +66,55 @@ impl Speculation {
 
 /// What scans remember of one attempt.
 #[derive(Clone, Copy, Default)]
-struct Watch {
-    launched: Option<Instant>,
+struct Estimate {
     reports: u64,
     progress: f64,
     unchanged_since: Instant,
     expected_end: Option<f64>,
 }
 
+/// The tasks of one kind, and the time that those which succeeded took.
 #[derive(Clone, Copy, Default)]
-struct Record {
+struct Statistics {
     tasks: usize,
     succeeded: usize,
     seconds: f64,
 }
 
 pub(super) struct Speculator<'a> {
-    settings: &'a Speculation,
-    records: [Record; 2],
+    config: &'a Speculation,
+    statistics: PerKind<Statistics>,
     next_scan: Instant,
     /// The scans since a task was last copied or finished, and when the first of them was.
     idle_scans: u32,
     idle_since: Instant,
-    by_slot: Vec<Watch>,
+    estimates: SecondaryMap<AttemptId, Estimate>,
     copied: FxHashSet<TaskId>,
 }
 
 impl<'a> Speculator<'a> {
-    pub fn new(settings: &'a Speculation, tasks: [usize; 2], now: Instant) -> Self {
+    pub fn new(config: &'a Speculation, tasks: PerKind<usize>, now: Instant) -> Self {
+        let of = |tasks| Statistics {
+            tasks,
+            ..Statistics::default()
+        };
         Self {
-            settings,
-            records: tasks.map(|tasks| Record {
-                tasks,
-                ..Record::default()
-            }),
+            config,
+            statistics: PerKind {
+                maps: of(tasks.maps),
+                reduces: of(tasks.reduces),
+            },
             next_scan: now,
             idle_scans: 0,
             idle_since: now,
-            by_slot: Vec::new(),
+            estimates: SecondaryMap::new(),
             copied: FxHashSet::default(),
         }
     }
 
     pub fn succeeded(&mut self, kind: TaskKind, took: Span) {
-        self.records[kind as usize].succeeded += 1;
-        self.records[kind as usize].seconds += took.secs();
+        self.statistics[kind].succeeded += 1;
+        self.statistics[kind].seconds += took.secs();
         self.idle_scans = 0;
     }
 
@@ -104,125 +124,119 @@ impl<'a> Speculator<'a> {
         !self.copied.is_empty() && self.copied.contains(&task)
     }
 
-    /// A kind of task is looked at once none waits for a container and a twentieth have succeeded.
+    /// Whether scans look at tasks of `kind`: none may wait for a container, and enough must have succeeded.
     #[inline]
-    fn considers(&self, kind: usize, waiting: [usize; 2]) -> bool {
-        let Record {
+    fn considers(&self, kind: TaskKind, waiting: PerKind<usize>) -> bool {
+        let Statistics {
             tasks, succeeded, ..
-        } = self.records[kind];
+        } = self.statistics[kind];
         waiting[kind] == 0
-            && self.settings.enabled[kind]
-            && succeeded * 20 >= tasks.max(1)
+            && self.config.enabled[kind]
+            && succeeded * SUCCESSES_ONE_IN >= tasks.max(1)
             && succeeded < tasks
     }
 
     /// The next scan that could find anything.
     #[inline]
-    pub fn next_scan(&mut self, waiting: [usize; 2], now: Instant) -> Instant {
-        if !self.considers(0, waiting) && !self.considers(1, waiting) {
+    pub fn next_scan(&mut self, waiting: PerKind<usize>, now: Instant) -> Instant {
+        if !self.considers(TaskKind::Map, waiting) && !self.considers(TaskKind::Reduce, waiting) {
             return Instant::NEVER;
         }
-        self.next_scan = self.next_scan.next_beat(self.settings.after_nothing, now);
+        self.next_scan = self.next_scan.next_beat(self.config.after_nothing, now);
         self.next_scan
     }
 
     /// The map and the reduce to copy, if any.
-    pub fn scan(&mut self, work: &Work, waiting: [usize; 2]) -> [Option<TaskId>; 2] {
-        let (mut shortest_mean, settings) = (f64::INFINITY, self.settings);
-        let chosen = [TaskKind::Map, TaskKind::Reduce].map(|kind| {
-            let record = self.records[kind as usize];
-            let mean = self
-                .considers(kind as usize, waiting)
-                .then(|| record.seconds / record.succeeded as f64)?;
-            shortest_mean = shortest_mean.min(mean);
-            self.choose(work, kind, mean)
-        });
-        self.copied.extend(chosen.into_iter().flatten());
-        let pause = if chosen == [None; 2] {
-            settings.after_nothing
-        } else {
-            settings.after_a_copy
-        };
-        // Among very long tasks a scan each second finds nothing new, and would be most of the simulation's cost.
-        let patience = if chosen == [None; 2] {
-            shortest_mean / 100.0
-        } else {
-            shortest_mean / 1000.0
-        };
-        if self.idle_scans == 0 {
-            self.idle_since = work.now();
+    pub fn scan(&mut self, work: &Work, waiting: PerKind<usize>) -> PerKind<Option<TaskId>> {
+        let mut copies = PerKind::default();
+        let mut shortest_mean = f64::INFINITY;
+        for kind in [TaskKind::Map, TaskKind::Reduce] {
+            if self.considers(kind, waiting) {
+                let mean = self.statistics[kind].seconds / self.statistics[kind].succeeded as f64;
+                shortest_mean = shortest_mean.min(mean);
+                copies[kind] = self.choose(work, kind, mean);
+                self.copied.extend(copies[kind]);
+            }
         }
-        self.idle_scans = if chosen == [None; 2] {
-            self.idle_scans + 1
+        let pause = if copies.maps.is_some() || copies.reduces.is_some() {
+            self.idle_scans = 0;
+            self.config
+                .after_a_copy
+                .max(Span::from_secs(shortest_mean / COPIES_PER_TASK))
         } else {
-            0
+            self.count_idle_scan(work.now(), shortest_mean)
         };
-        let lull = if self.idle_scans > PATIENT_SCANS {
-            (work.now() - self.idle_since).secs()
-        } else {
-            0.0
-        };
-        self.next_scan =
-            work.now() + pause.max(Span::from_secs(patience.max(lull * SHARE_OF_LULL)));
-        chosen
+        self.next_scan = work.now() + pause;
+        copies
     }
 
+    /// Counts a scan that found nothing among tasks of `mean` seconds, and gives the pause until the next.
+    fn count_idle_scan(&mut self, now: Instant, mean: f64) -> Span {
+        if self.idle_scans == 0 {
+            self.idle_since = now;
+        }
+        self.idle_scans += 1;
+        let mut seconds = mean / IDLE_SCANS_PER_TASK;
+        if self.idle_scans > PATIENT_SCANS {
+            seconds = seconds.max((now - self.idle_since).secs() * SHARE_OF_LULL);
+        }
+        self.config.after_nothing.max(Span::from_secs(seconds))
+    }
+
+    /// The task of `kind` that is expected to end last, if a copy of `mean` seconds would beat it and the cap allows one.
     fn choose(&mut self, work: &Work, kind: TaskKind, mean: f64) -> Option<TaskId> {
-        let (mut alone, mut paired) = (0.0, 0.0);
-        let mut latest = (work.now().secs() + mean, None);
-        for (slot, attempt) in work.running().filter(|(_, attempt)| attempt.kind == kind) {
-            if self.has_copy(attempt.launch.task)
-                && work.task(attempt.launch.task).running().count() > 1
-            {
-                paired += 0.5;
+        let mut lone_attempts = 0;
+        let mut rival_attempts = 0;
+        let mut latest_end = work.now().secs() + mean;
+        let mut straggler = None;
+        for (id, attempt) in work.running().filter(|(_, attempt)| attempt.kind == kind) {
+            let task = attempt.launch.task;
+            if self.has_copy(task) && work.task(task).has_rivals() {
+                rival_attempts += 1;
                 continue;
             }
-            alone += 1.0;
-            if let Some(end) = self.expected_end(work, slot).filter(|&end| end > latest.0) {
-                latest = (end, Some(attempt.launch.task));
+            lone_attempts += 1;
+            if let Some(end) = self.expected_end(work, id)
+                && end > latest_end
+            {
+                latest_end = end;
+                straggler = Some(task);
             }
         }
-        let of_all = self.settings.share_of_all * self.records[kind as usize].tasks as f64;
+        let of_all = self.config.share_of_all * self.statistics[kind].tasks as f64;
+        let of_running = self.config.share_of_running * f64::from(lone_attempts);
         let cap = self
-            .settings
+            .config
             .minimum_allowed
             .max(of_all)
-            .max(self.settings.share_of_running * alone)
+            .max(of_running)
             .floor();
-        latest.1.filter(|_| paired < cap)
+        straggler.filter(|_| f64::from(rival_attempts / 2) < cap)
     }
 
-    /// Its launch, plus the time to its last report over the progress in that. A task's first tick reports nothing.
-    fn expected_end(&mut self, work: &Work, slot: Slot) -> Option<f64> {
-        self.by_slot
-            .resize(self.by_slot.len().max(slot.index() + 1), Watch::default());
-        let (attempt, watch, now) = (
-            work.attempt(slot),
-            &mut self.by_slot[slot.index()],
-            work.now(),
-        );
-        if watch.launched != Some(attempt.launched) {
-            *watch = Watch {
-                launched: Some(attempt.launched),
-                unchanged_since: now,
-                ..Watch::default()
-            };
-        }
-        let (working, interval) = ((now - attempt.ready).secs(), self.settings.report_interval);
+    /// When an attempt will end, in seconds, going by its progress at its last report. Its first tick reports nothing.
+    fn expected_end(&mut self, work: &Work, id: AttemptId) -> Option<f64> {
+        let now = work.now();
+        let attempt = work.attempt(id);
+        let estimate = self.estimates.entry(id)?.or_insert(Estimate {
+            unchanged_since: now,
+            ..Estimate::default()
+        });
+        let working = (now - attempt.ready).secs();
+        let interval = self.config.report_interval;
         let ticks = (working / interval.secs()) as u64;
-        let as_of = if ticks >= 2 && ticks > watch.reports {
-            watch.reports = ticks;
-            watch.progress = work.progress(slot) * (interval * ticks).secs() / working;
+        let as_of = if ticks >= 2 && ticks > estimate.reports {
+            estimate.reports = ticks;
+            estimate.progress = work.progress(id) * (interval * ticks).secs() / working;
             attempt.ready + interval * ticks
-        } else if now - watch.unchanged_since > SILENCE {
+        } else if now - estimate.unchanged_since > SILENCE {
             now
         } else {
-            return watch.expected_end;
+            return estimate.expected_end;
         };
-        watch.unchanged_since = now;
-        watch.expected_end = Some(
-            attempt.launched.secs() + (as_of - attempt.launched).secs() / watch.progress.max(1e-4),
-        );
-        watch.expected_end
+        let duration = (as_of - attempt.launched).secs() / estimate.progress.max(LEAST_PROGRESS);
+        estimate.unchanged_since = now;
+        estimate.expected_end = Some(attempt.launched.secs() + duration);
+        estimate.expected_end
     }
 }

@@ -1,77 +1,80 @@
 //! Uber mode: a small job's tasks run one after another inside the ApplicationMaster.
 
-use super::Settings;
+use super::config::JobConfig;
 use super::shuffle::Shuffle;
-use crate::Result;
-use crate::cluster::{Locality, NodeId};
-use crate::conf::{Conf, Prop};
-use crate::sim::work::{Launch, Milestones, TaskId, Verdict, Work};
-use crate::sim::{Run, check_clock};
-use crate::split::Splits;
+use crate::attempt::TaskKind;
+use crate::cluster::Locality;
+use crate::sim::application::{Application, Context};
+use crate::sim::ids::{AttemptId, TaskId};
+use crate::sim::run::Run;
+use crate::sim::work::{Completion, Verdict};
+use crate::sim::yarn::Assignment;
 use crate::units::{Instant, Span};
 
-/// Sizes are compared as they are configured, neither rounded nor inferred.
-pub(super) fn applies(conf: &Conf, splits: &Splits, reduces: u64) -> Result<bool> {
-    if !conf.flag(Prop::Uber) || splits.len() as i64 > conf.whole(Prop::UberMaxMaps)? {
-        return Ok(false);
-    }
-    let largest = |map, reduce| -> Result<_> {
-        Ok(conf.whole(map)?.max(if reduces > 0 {
-            conf.whole(reduce)?
-        } else {
-            i64::MIN
-        }))
-    };
-    let bytes: u64 = splits.all_chunks().iter().map(|chunk| chunk.length).sum();
-    let master_memory = conf.whole(Prop::MasterMemory)?;
-    Ok(reduces as i64 <= conf.whole(Prop::UberMaxReduces)?
-        && bytes as i64
-            <= conf
-                .optional(Prop::UberMaxBytes)?
-                .unwrap_or(conf.whole(Prop::BlockSize)?)
-        && (master_memory == -1 || largest(Prop::MapMemory, Prop::ReduceMemory)? <= master_memory)
-        && largest(Prop::MapCores, Prop::ReduceCores)? <= conf.whole(Prop::MasterCores)?)
+/// Uber mode retries nothing.
+const MAX_ATTEMPTS: u8 = 1;
+
+pub(super) struct UberMaster<'a> {
+    config: &'a JobConfig,
+    run: &'a Run<'a>,
+    shuffle: Shuffle<'a>,
+    failed_maps: usize,
+    maps_done: Instant,
 }
 
-pub(super) fn run<'a>(
-    settings: &'a Settings,
-    run: &'a Run<'a>,
-    work: &mut Work<'a>,
-    node: NodeId,
-) -> Result<Milestones> {
-    let (maps, ready) = (run.tasks.len() as TaskId, work.now());
-    let (mut shuffle, mut maps_done, mut failed) = (Shuffle::new(settings, run), ready, 0);
-    for task in 0..maps + settings.reduces {
-        let slot = work.launch(Launch {
-            task,
-            node,
-            locality: Locality::OffRack,
-            holder: 0,
-            startup: Span::ZERO,
-        });
-        shuffle.enrol(slot);
-        while work.advance(Instant::NEVER).is_some() && task >= maps && shuffle.carry_on(work, slot)
-        {
+impl Application for UberMaster<'_> {
+    fn started(&mut self, cx: &mut Context) {
+        self.launch_or_finish(cx, 0);
+    }
+
+    fn attempt_finished(&mut self, cx: &mut Context, attempt: AttemptId) {
+        let kind = cx.work.attempt(attempt).kind;
+        if kind == TaskKind::Reduce && !self.shuffle.has_reduced(attempt) {
+            return self.shuffle.carry_on(&mut cx.work, attempt);
         }
-        check_clock(work.now())?;
-        failed += usize::from(matches!(work.conclude(slot, 1), Verdict::Failed(_)));
-        if task < maps {
-            maps_done = work.now();
-            shuffle.map_done(work, task);
+        let ended = cx.work.conclude(attempt, MAX_ATTEMPTS);
+        if ended.verdict == Verdict::Failed {
+            self.failed_maps += 1;
         }
-        if settings.is_fatal(failed, maps as usize) {
-            break;
+        if kind == TaskKind::Map {
+            self.maps_done = cx.now();
+            self.shuffle.map_done(&mut cx.work, ended.launch.task);
+        }
+        self.launch_or_finish(cx, ended.launch.task + 1);
+    }
+}
+
+impl<'a> UberMaster<'a> {
+    pub fn new(config: &'a JobConfig, run: &'a Run<'a>, now: Instant) -> Self {
+        Self {
+            config,
+            run,
+            shuffle: Shuffle::new(config, run, 1),
+            failed_maps: 0,
+            maps_done: now,
         }
     }
-    let (finish, failed) = (
-        work.now() + settings.job_commit,
-        settings.is_fatal(failed, maps as usize),
-    );
-    Ok(Milestones {
-        ready,
-        maps_done,
-        finish,
-        failed,
-        container_seconds: Some(finish.secs()),
-    })
+
+    /// Launches `task`, unless the job has failed or has no such task.
+    fn launch_or_finish(&self, cx: &mut Context, task: TaskId) {
+        let failed = self.failed_maps > self.config.tolerated_failures;
+        if failed || task == self.run.tasks.len() as TaskId + self.run.reduces {
+            let commit = self.config.job_commit;
+            return cx.finish(Completion {
+                maps_done: self.maps_done,
+                commit,
+                failed,
+                container_seconds: Some((cx.now() + commit - self.run.submitted).secs()),
+            });
+        }
+        let assignment = Assignment {
+            task,
+            container: cx
+                .yarn
+                .master()
+                .expect("an ApplicationMaster runs in a container"),
+            locality: Locality::OffRack,
+        };
+        cx.work.launch(assignment.launch(Span::ZERO));
+    }
 }

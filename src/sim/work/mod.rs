@@ -1,408 +1,379 @@
-//! Attempts at work. A scheduler says when and where each starts; this says when it is done, and keeps the score.
+//! Attempts at work. An application says when and where each starts; this takes it through its steps, and keeps the score.
 
+mod attempt;
+#[cfg(test)]
+mod block_reads;
 mod ledger;
+mod machines;
 mod reads;
-
-use std::num::NonZeroU32;
 
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use slotmap::SlotMap;
 use smallvec::SmallVec;
 
+use attempt::Transfer;
+pub(crate) use attempt::{Action, Attempt, Launch, Step};
+pub(crate) use ledger::Completion;
 use ledger::Ledger;
-pub(super) use ledger::Milestones;
-use reads::Reads;
+pub(crate) use machines::Machines;
+use reads::{Read, Reading};
 
-use super::Run;
 use super::agenda::Agenda;
+use super::event::Event;
+use super::ids::{AppId, AttemptId, AttemptRef, TaskId};
 use super::outcome::Outcome;
-use super::sharing::{Flow, Sharing};
-use crate::cluster::{Locality, NodeId};
-use crate::history::{Ending, TaskKind};
+use super::run::{MapOutput, Run};
+use super::sharing::{Flow, Stall};
+use crate::attempt::{Ending, TaskKind};
 use crate::random::{Seed, Stream};
 use crate::units::{Instant, Span};
 
-/// A task's number. The maps come first, and then the reduces.
-pub(super) type TaskId = u32;
-
-/// Names an attempt while it runs, and is reused afterwards.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Slot(NonZeroU32);
-
-impl Slot {
-    fn at(index: usize) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    pub fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
-    Wait(Span),
-    /// A wait that counts in full only if the node is crowded when it begins.
-    WaitInCrowd(Span),
-    Move(Flow),
-}
-
-/// When and where an attempt is to run.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Launch {
-    pub task: TaskId,
-    pub node: NodeId,
-    pub locality: Locality,
-    /// The scheduler's own number for the container or executor.
-    pub holder: u32,
-    pub startup: Span,
-}
-
-pub(super) struct Attempt {
-    pub launch: Launch,
-    pub kind: TaskKind,
-    pub launched: Instant,
-    /// When its start-up ends.
-    pub ready: Instant,
-    /// Its noise factor, times its node's slowdown.
-    pub slowness: f64,
-    /// Which of its task's attempts this is, from 0.
-    number: u16,
-    /// What is left to do, last first, each with the attempt's progress once it is done.
-    steps: SmallVec<[(Step, f32); 1]>,
-    /// The progress so far, and the flow under way with its bytes and the progress at its end.
-    progress: f32,
-    moving: Option<(f64, f32)>,
-    state: State,
-    doomed: bool,
-    reading: reads::Reading,
-    /// Tells this attempt's waits from those of an earlier one in its slot.
-    generation: u32,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Busy,
-    OutOfSteps,
-    Ended,
-}
-
+/// What has been tried of one task.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Task {
-    running: [Option<Slot>; 2],
+pub(crate) struct Task {
+    running: [Option<AttemptId>; 2],
     launches: u16,
     pub failures: u8,
-    pub done: bool,
 }
 
 impl Task {
-    pub fn running(&self) -> impl Iterator<Item = Slot> + use<> {
-        self.running.into_iter().flatten()
+    /// Whether two of its attempts are running.
+    pub fn has_rivals(&self) -> bool {
+        self.running.iter().all(Option::is_some)
     }
 }
 
 /// What became of a task when one of its attempts finished.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Verdict {
-    /// With the rival attempt that this killed, if there was one.
-    Succeeded(Option<Launch>),
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Verdict {
+    Succeeded,
     /// The attempt failed, and the task needs another.
     Retry,
     /// The attempt failed, but a rival still runs.
     Continues,
-    /// The task has failed too often, and any rival is killed.
-    Failed(Option<Launch>),
+    /// The task has failed too often.
+    Failed,
 }
 
-pub(super) struct Work<'a> {
+/// An attempt that has come to its own end.
+pub(crate) struct Conclusion {
+    pub launch: Launch,
+    pub took: Span,
+    pub verdict: Verdict,
+    /// The task's other attempt, if it was killed because the task is over.
+    pub killed_rival: Option<Launch>,
+}
+
+/// One application's attempts, and the score that they have run up.
+pub(crate) struct Attempts<'a> {
+    app: AppId,
     run: &'a Run<'a>,
-    now: Instant,
-    sharing: Box<dyn Sharing + 'a>,
-    waits: Agenda<(Slot, u32)>,
-    attempts: Vec<Attempt>,
-    vacant: Vec<Slot>,
+    running: SlotMap<AttemptId, Attempt>,
     tasks: Vec<Task>,
-    /// For each node, the attempts that are starting or working there.
-    busy_on: Vec<u32>,
-    reads: Reads<'a>,
     seed: Seed,
     ledger: Ledger,
+    /// The solver's effort before this application began.
+    earlier_effort: usize,
+    /// Kept between launches for its allocation.
+    flows: Vec<Flow>,
 }
 
-impl<'a> Work<'a> {
-    pub fn new(run: &'a Run<'a>, sharing: Box<dyn Sharing + 'a>) -> Self {
+impl<'a> Attempts<'a> {
+    /// No attempts yet, for a master that became ready at `now`.
+    pub fn new(app: AppId, run: &'a Run<'a>, now: Instant, machines: &Machines) -> Self {
         Self {
+            app,
             run,
-            now: Instant::START,
-            sharing,
-            waits: Agenda::new(),
-            attempts: Vec::new(),
-            vacant: Vec::new(),
-            tasks: vec![Task::default(); run.tasks.len() + run.job.reduces() as usize],
-            busy_on: vec![0; run.cluster.nodes.len()],
-            reads: Reads::default(),
+            running: SlotMap::with_key(),
+            tasks: vec![Task::default(); run.tasks.len() + run.reduces as usize],
             seed: run.seed.named("attempts"),
-            ledger: Ledger::new(run.records_attempts),
+            ledger: Ledger::new(now, run.records_attempts),
+            earlier_effort: machines.sharing.effort(),
+            flows: Vec::new(),
+        }
+    }
+
+    /// Takes note that an attempt's flow has moved all its bytes.
+    #[inline]
+    pub fn flow_ended(&mut self, id: AttemptId, stall: Stall) {
+        let attempt = &mut self.running[id];
+        if let Some(transfer) = attempt.transfer.take() {
+            attempt.progress = transfer.progress_at_end;
+        }
+        self.ledger.stalled(attempt.kind, stall);
+    }
+
+    /// Sums up a job whose last attempt ended at `now`.
+    pub fn into_outcome(
+        self,
+        completion: Completion,
+        now: Instant,
+        machines: &mut Machines,
+    ) -> Outcome {
+        // Sharing out what its last flows left behind is part of this job's effort.
+        machines.next_flow_end();
+        let speeds_solved = machines.sharing.effort() - self.earlier_effort;
+        self.ledger
+            .outcome(self.run, completion, now, speeds_solved)
+    }
+}
+
+/// One application's attempts, together with the clock and the machines that they run on.
+pub(crate) struct Work<'k, 'a> {
+    agenda: &'k mut Agenda<Event>,
+    machines: &'k mut Machines<'a>,
+    attempts: &'k mut Attempts<'a>,
+}
+
+impl<'k, 'a> Work<'k, 'a> {
+    pub fn new(
+        agenda: &'k mut Agenda<Event>,
+        machines: &'k mut Machines<'a>,
+        attempts: &'k mut Attempts<'a>,
+    ) -> Self {
+        Self {
+            agenda,
+            machines,
+            attempts,
         }
     }
 
     pub fn now(&self) -> Instant {
-        self.now
+        self.agenda.now()
     }
 
-    pub fn attempt(&self, slot: Slot) -> &Attempt {
-        &self.attempts[slot.index()]
+    pub fn is_running(&self, id: AttemptId) -> bool {
+        self.attempts.running.contains_key(id)
+    }
+
+    pub fn attempt(&self, id: AttemptId) -> &Attempt {
+        &self.attempts.running[id]
     }
 
     pub fn task(&self, task: TaskId) -> &Task {
-        &self.tasks[task as usize]
+        &self.attempts.tasks[task as usize]
     }
 
-    /// Every attempt that is running.
-    pub fn running(&self) -> impl Iterator<Item = (Slot, &Attempt)> {
-        (0..)
-            .map(Slot::at)
-            .zip(&self.attempts)
-            .filter(|(_, attempt)| attempt.state != State::Ended)
+    pub fn running(&self) -> impl Iterator<Item = (AttemptId, &Attempt)> {
+        self.attempts.running.iter()
     }
 
     /// Starts an attempt now. A map goes on to read its split; a reduce runs out of steps after its start-up.
-    pub fn launch(&mut self, launch: Launch) -> Slot {
-        let (costs, task) = (&self.run.job.costs, &mut self.tasks[launch.task as usize]);
-        let number = task.launches;
-        task.launches = number.saturating_add(1);
-        let mut rng = self
-            .seed
-            .nth(u64::from(launch.task) << 16 | u64::from(number))
-            .stream();
-        let noise = lognormal(costs.noise, &mut rng);
-        let startup =
-            Span::from_secs(launch.startup.secs() * lognormal(costs.startup_noise, &mut rng));
-        let slot = self.vacant.pop().unwrap_or(Slot::at(self.attempts.len()));
-        *task
-            .running
-            .iter_mut()
-            .find(|place| place.is_none())
-            .expect("a task has at most two attempts") = Some(slot);
+    pub fn launch(&mut self, launch: Launch) -> AttemptId {
+        let now = self.now();
+        let run = self.attempts.run;
+        let number = self.task(launch.task).launches;
+        let identity = u64::from(launch.task) << u16::BITS | u64::from(number);
+        let mut rng = self.attempts.seed.nth(identity).stream();
+        let noise = lognormal(run.costs.noise, &mut rng);
+        let startup_noise = lognormal(run.costs.startup_noise, &mut rng);
+        let startup = Span::from_secs(launch.startup.secs() * startup_noise);
         let mut attempt = Attempt {
             launch,
-            kind: if (launch.task as usize) < self.run.tasks.len() {
-                TaskKind::Map
-            } else {
-                TaskKind::Reduce
-            },
-            launched: self.now,
-            ready: self.now + startup,
-            slowness: noise * self.run.cluster.nodes[launch.node.index()].slowdown,
+            kind: run.kind_of(launch.task),
+            launched: now,
+            ready: now + startup,
+            slowness: noise * run.cluster.nodes[launch.node.index()].slowdown,
             number,
             steps: SmallVec::new(),
             progress: 0.0,
-            moving: None,
-            state: State::Busy,
-            doomed: false,
-            reading: reads::Reading::default(),
-            generation: self
-                .attempts
-                .get(slot.index())
-                .map_or(0, |earlier| earlier.generation.wrapping_add(1)),
+            transfer: None,
+            is_busy: true,
+            will_fail: false,
+            reading: Reading::default(),
         };
-        let mut first_wait = startup;
         if attempt.kind == TaskKind::Map {
-            attempt.doomed = costs.failure_rate > 0.0 && rng.random::<f64>() < costs.failure_rate;
-            let share = if attempt.doomed { rng.random() } else { 1.0 };
-            attempt.reading = self.reads.plan(self.run, &mut attempt, share, &mut rng);
-            first_wait = first_wait + attempt.reading.first_open;
+            self.plan_map(&mut attempt, &mut rng);
         }
-        if costs.crowding.startup > 0.0 {
-            attempt.steps.push((
-                Step::WaitInCrowd(Span::from_secs(startup.secs() * costs.crowding.startup)),
-                0.0,
-            ));
+        if run.costs.crowding.startup > 0.0 {
+            let longest = Span::from_secs(startup.secs() * run.costs.crowding.startup);
+            attempt
+                .steps
+                .push(Action::WaitInCrowd(longest).reaching(0.0));
         }
-        self.waits
-            .add(self.now + first_wait, (slot, attempt.generation));
-        self.count_busy(launch.node, 1);
-        self.ledger.launched(&attempt);
-        match self.attempts.get_mut(slot.index()) {
-            Some(place) => *place = attempt,
-            None => self.attempts.push(attempt),
-        }
-        slot
+        let first_wait = startup + attempt.reading.first_open;
+        self.attempts.ledger.launched(&attempt);
+        let id = self.attempts.running.insert(attempt);
+
+        let task = &mut self.attempts.tasks[launch.task as usize];
+        task.launches = number.saturating_add(1);
+        let vacancy = task.running.iter_mut().find(|other| other.is_none());
+        *vacancy.expect("a task has at most two attempts") = Some(id);
+        self.wait(id, first_wait);
+        self.machines.count_busy(now, launch.node, 1);
+        id
     }
 
-    /// Gives more steps, each with the progress at its end, to an attempt that ran out of them.
+    /// Decides whether a map will fail and how far it gets, and gives it its steps.
+    #[inline]
+    fn plan_map(&mut self, attempt: &mut Attempt, rng: &mut Stream) {
+        let run = self.attempts.run;
+        let costs = &run.costs;
+        attempt.will_fail = costs.failure_rate > 0.0 && rng.random::<f64>() < costs.failure_rate;
+        let read = Read {
+            task: attempt.launch.task,
+            reader: attempt.launch.node,
+            share: if attempt.will_fail { rng.random() } else { 1.0 },
+            seconds_per_byte: attempt.slowness / costs.rate.0,
+        };
+        let flows = &mut self.attempts.flows;
+        attempt.reading = self.machines.reads.plan(run, read, rng, flows);
+        let output = match run.output {
+            Some(model) => model.of_map(attempt.reading.decoded_bytes * costs.output),
+            None => MapOutput::NONE,
+        };
+        attempt.plan_map(flows, read.share, output);
+    }
+
+    /// Gives more steps to an attempt that ran out of them. It begins them `after` a wait.
     pub fn resume(
         &mut self,
-        slot: Slot,
+        id: AttemptId,
         after: Span,
-        steps: impl DoubleEndedIterator<Item = (Step, f32)>,
+        steps: impl DoubleEndedIterator<Item = Step>,
     ) {
-        let attempt = &mut self.attempts[slot.index()];
+        let attempt = &mut self.attempts.running[id];
         attempt.steps.extend(steps.rev());
-        attempt.state = State::Busy;
-        self.waits.add(self.now + after, (slot, attempt.generation));
-        self.count_busy(self.attempt(slot).launch.node, 1);
+        attempt.is_busy = true;
+        self.machines
+            .count_busy(self.agenda.now(), attempt.launch.node, 1);
+        self.wait(id, after);
     }
 
-    /// Moves time on until an attempt runs out of steps, and gives it; or else until `deadline`.
-    pub fn advance(&mut self, deadline: Instant) -> Option<Slot> {
-        loop {
-            // Shares are settled once for all the starts of one instant.
-            let wait_ends = self.waits.next_time();
-            let flow_ends = if wait_ends == self.now {
-                Instant::NEVER
-            } else {
-                self.sharing.next_finish()
-            };
-            let next = wait_ends.min(flow_ends);
-            self.now = next.min(deadline);
-            if next > deadline || next == Instant::NEVER {
-                return None;
-            }
-            let slot = if wait_ends <= flow_ends {
-                let (slot, generation) = self.waits.pop()?;
-                let attempt = self.attempt(slot);
-                if attempt.generation != generation || attempt.state == State::Ended {
-                    continue;
-                }
-                slot
-            } else {
-                self.sharing.finish()
-            };
-            if !self.take_step(slot) {
-                return Some(slot);
-            }
-        }
-    }
-
-    /// Begins the attempt's next step, if it has one.
-    fn take_step(&mut self, slot: Slot) -> bool {
-        let attempt = &mut self.attempts[slot.index()];
+    /// Begins the attempt's next step, and gives whether it had one.
+    pub fn take_step(&mut self, id: AttemptId) -> bool {
+        let now = self.now();
+        let attempt = &mut self.attempts.running[id];
         let node = attempt.launch.node;
-        if let Some((_, reached)) = attempt.moving.take() {
-            attempt.progress = reached;
-        }
-        let Some((step, progress)) = attempt.steps.pop() else {
-            attempt.state = State::OutOfSteps;
-            self.count_busy(node, -1);
+        let Some(Step { action, progress }) = attempt.steps.pop() else {
+            attempt.is_busy = false;
+            self.machines.count_busy(now, node, -1);
             return false;
         };
-        let wait = match step {
-            Step::Move(flow) if flow.bytes >= 1.0 => {
-                attempt.moving = Some((flow.bytes, progress));
-                self.sharing
-                    .start(self.now, slot, node, flow, attempt.kind == TaskKind::Map);
+        let wait = match action {
+            Action::Move(flow) if flow.bytes >= 1.0 => {
+                let owner = AttemptRef {
+                    app: self.attempts.app,
+                    attempt: id,
+                };
+                attempt.transfer = Some(Transfer {
+                    flow: self.machines.start_flow(now, owner, node, flow),
+                    bytes: flow.bytes,
+                    progress_at_end: progress,
+                });
                 return true;
             }
-            Step::Move(flow) => Span::from_secs(flow.opening + flow.processing),
-            Step::Wait(span) => span,
-            Step::WaitInCrowd(span) => {
-                let degree = self
-                    .run
-                    .job
-                    .costs
-                    .crowding
-                    .degree(self.busy_on[node.index()].into());
-                let wait = Span::from_secs(span.secs() * degree);
+            Action::Move(flow) => Span::from_secs(flow.opening + flow.processing),
+            Action::Wait(span) => span,
+            Action::WaitInCrowd(longest) => {
+                let crowding = self.attempts.run.costs.crowding;
+                let degree = crowding.degree(self.machines.busy_on(node).into());
+                let wait = Span::from_secs(longest.secs() * degree);
                 attempt.ready += wait;
                 wait
             }
         };
         attempt.progress = progress;
-        self.waits.add(self.now + wait, (slot, attempt.generation));
+        self.wait(id, wait);
         true
     }
 
+    fn wait(&mut self, attempt: AttemptId, span: Span) {
+        let app = self.attempts.app;
+        self.agenda.add(
+            self.now() + span,
+            Event::WaitEnded(AttemptRef { app, attempt }),
+        );
+    }
+
     /// How far an attempt has come, from 0 to 1.
-    pub fn progress(&self, slot: Slot) -> f64 {
-        let attempt = self.attempt(slot);
-        let so_far = f64::from(attempt.progress);
-        attempt.moving.map_or(so_far, |(bytes, at_end)| {
-            so_far
-                + (f64::from(at_end) - so_far)
-                    * (1.0 - self.sharing.bytes_left(self.now, slot) / bytes)
-        })
-    }
-
-    /// Ends an attempt that has done all its steps. Its task may fail `max_failures` times.
-    pub fn conclude(&mut self, slot: Slot, max_failures: u8) -> Verdict {
-        let doomed = self.attempt(slot).doomed;
-        let launch = self.end(
-            slot,
-            if doomed {
-                Ending::Failed
-            } else {
-                Ending::Succeeded
-            },
-        );
-        let task = &mut self.tasks[launch.task as usize];
-        task.failures += u8::from(doomed);
-        task.done = !doomed || task.failures >= max_failures;
-        match (task.done, task.running().next()) {
-            (true, rival) => {
-                let rival = rival.map(|rival| self.kill(rival));
-                if doomed {
-                    Verdict::Failed(rival)
-                } else {
-                    Verdict::Succeeded(rival)
-                }
-            }
-            (false, Some(_)) => Verdict::Continues,
-            (false, None) => Verdict::Retry,
-        }
-    }
-
-    pub fn kill(&mut self, slot: Slot) -> Launch {
-        self.end(slot, Ending::Killed)
-    }
-
-    fn end(&mut self, slot: Slot, ending: Ending) -> Launch {
-        let done = if ending == Ending::Killed {
-            self.progress(slot)
-        } else {
-            1.0
+    pub fn progress(&self, id: AttemptId) -> f64 {
+        let attempt = self.attempt(id);
+        let before = f64::from(attempt.progress);
+        let Some(transfer) = attempt.transfer else {
+            return before;
         };
-        let attempt = &mut self.attempts[slot.index()];
-        if attempt.moving.take().is_some() {
-            self.sharing.cancel(self.now, slot);
+        let left = self.machines.sharing.bytes_left(self.now(), transfer.flow);
+        before + (f64::from(transfer.progress_at_end) - before) * (1.0 - left / transfer.bytes)
+    }
+
+    /// Ends an attempt that has done all its steps. Its task fails once `max_failures` attempts have.
+    pub fn conclude(&mut self, id: AttemptId, max_failures: u8) -> Conclusion {
+        let Attempt {
+            launch,
+            launched,
+            will_fail,
+            ..
+        } = *self.attempt(id);
+        let ending = if will_fail {
+            Ending::Failed
+        } else {
+            Ending::Succeeded
+        };
+        self.end(id, ending, 1.0);
+        let task = &mut self.attempts.tasks[launch.task as usize];
+        task.failures += u8::from(will_fail);
+        let rival = task.running[0].or(task.running[1]);
+        let verdict = if !will_fail {
+            Verdict::Succeeded
+        } else if task.failures >= max_failures {
+            Verdict::Failed
+        } else if rival.is_some() {
+            Verdict::Continues
+        } else {
+            Verdict::Retry
+        };
+        let killed_rival = match rival {
+            Some(rival) if verdict != Verdict::Continues => Some(self.kill(rival)),
+            _ => None,
+        };
+        Conclusion {
+            launch,
+            took: self.now() - launched,
+            verdict,
+            killed_rival,
         }
-        let (was, launch) = (
-            std::mem::replace(&mut attempt.state, State::Ended),
-            attempt.launch,
-        );
-        for place in &mut self.tasks[launch.task as usize].running {
-            place.take_if(|running| *running == slot);
-        }
-        self.vacant.push(slot);
-        self.ledger.ended(self.run, attempt, self.now, ending, done);
-        if was == State::Busy {
-            self.count_busy(launch.node, -1);
-        }
+    }
+
+    pub fn kill(&mut self, id: AttemptId) -> Launch {
+        let launch = self.attempt(id).launch;
+        self.end(id, Ending::Killed, self.progress(id));
         launch
     }
 
-    #[inline]
-    fn count_busy(&mut self, node: NodeId, change: i32) {
-        let (busy, crowding) = (&mut self.busy_on[node.index()], self.run.job.costs.crowding);
-        *busy = busy.wrapping_add_signed(change);
-        if crowding.processing > 0.0 {
-            self.sharing
-                .set_crowd(self.now, node, crowding.degree((*busy).into()));
+    pub fn kill_all(&mut self) {
+        let running: Vec<_> = self.attempts.running.keys().collect();
+        for id in running {
+            self.kill(id);
         }
     }
 
-    /// Kills whatever still runs, and sums up.
-    pub fn outcome(mut self, milestones: Milestones) -> Outcome {
-        for slot in self.running().map(|(slot, _)| slot).collect::<Vec<_>>() {
-            self.kill(slot);
+    /// Removes an attempt that got through the share `done` of its work.
+    fn end(&mut self, id: AttemptId, ending: Ending, done: f64) {
+        let now = self.now();
+        let Attempts {
+            run,
+            running,
+            tasks,
+            ledger,
+            ..
+        } = self.attempts;
+        let attempt = &running[id];
+        if let Some(transfer) = attempt.transfer {
+            let stall = self.machines.cancel_flow(now, transfer.flow);
+            ledger.stalled(attempt.kind, stall);
         }
-        self.sharing.next_finish();
-        self.ledger.outcome(
-            self.run,
-            milestones,
-            self.sharing.held(),
-            self.sharing.effort(),
-        )
+        if attempt.is_busy {
+            self.machines.count_busy(now, attempt.launch.node, -1);
+        }
+        for other in &mut tasks[attempt.launch.task as usize].running {
+            if *other == Some(id) {
+                *other = None;
+            }
+        }
+        ledger.ended(run, attempt, now, ending, done);
+        running.remove(id);
     }
 }
 

@@ -1,77 +1,102 @@
 //! An ApplicationMaster's asks, and how it matches the containers that come back to its waiting maps.
 
-use super::{Grant, Priority, ResourceManager};
-use crate::cluster::{Locality, NodeId};
+use super::client::Client;
+use super::container::{Container, Priority};
+use crate::cluster::{Locality, NodeId, Resources};
 use crate::sim::backlog::Backlog;
+use crate::sim::ids::TaskId;
+use crate::sim::location::Location;
 use crate::sim::tasks::Tasks;
-use crate::sim::work::TaskId;
+use crate::sim::work::Launch;
+use crate::units::Span;
 
-/// The ask for containers anywhere, at one priority. It is sent only when it has changed.
-pub(in crate::sim) struct Ask {
-    priority: Priority,
-    changed: bool,
-    last_cap: usize,
+/// A container, and the task that is to run in it.
+pub(crate) struct Assignment {
+    pub task: TaskId,
+    pub container: Container,
+    pub locality: Locality,
 }
 
-impl Ask {
-    pub fn new(priority: Priority) -> Self {
+impl Assignment {
+    pub fn launch(&self, startup: Span) -> Launch {
+        Launch {
+            task: self.task,
+            container: self.container.id,
+            node: self.container.node,
+            locality: self.locality,
+            startup,
+        }
+    }
+}
+
+/// The ask for containers anywhere, at one priority. It is sent only when it has changed.
+pub(crate) struct AnywhereAsk {
+    priority: Priority,
+    size: Resources,
+    has_changed: bool,
+    last_count: usize,
+}
+
+impl AnywhereAsk {
+    pub fn new(priority: Priority, size: Resources) -> Self {
         Self {
             priority,
-            changed: false,
-            last_cap: 0,
+            size,
+            has_changed: false,
+            last_count: 0,
         }
     }
 
-    pub fn touch(&mut self) {
-        self.changed = true;
+    pub fn mark_changed(&mut self) {
+        self.has_changed = true;
     }
 
-    /// Asks for `count`, but no more than `cap`. Gives whether anything was sent.
-    pub fn send(&mut self, manager: &mut ResourceManager, count: usize, cap: usize) -> bool {
-        let capped = count.min(cap);
-        let is_due = std::mem::take(&mut self.changed)
-            | (capped > std::mem::replace(&mut self.last_cap, capped));
+    /// Asks for `count` containers if the ask has changed or a running limit lets it grow. Gives whether it was sent.
+    pub fn send(&mut self, yarn: &mut Client, count: usize) -> bool {
+        let is_due = self.has_changed || count > self.last_count;
+        self.has_changed = false;
+        self.last_count = count;
         if is_due {
-            manager.board.set_anywhere(self.priority, capped as u32);
+            yarn.ask_anywhere(self.priority, self.size, count as u32);
         }
         is_due
     }
 }
 
+/// How many waiting maps prefer one host or rack.
+#[derive(Clone, Copy, Default)]
+struct LocationAsk {
+    count: u32,
+    has_changed: bool,
+}
+
 /// The waiting maps, and the asks that they add up to.
-pub(in crate::sim) struct MapRequests<'a> {
+pub(crate) struct MapRequests<'a> {
     tasks: &'a Tasks<'a>,
     backlog: Backlog<'a>,
-    /// For each host and rack, how many waiting maps ask for it and whether that is yet to be sent.
-    counts: Vec<(u32, bool)>,
-    changed: Vec<u32>,
-    pub anywhere: Ask,
+    by_location: Vec<LocationAsk>,
+    changed: Vec<Location>,
+    pub anywhere: AnywhereAsk,
 }
 
 impl<'a> MapRequests<'a> {
-    /// With every map waiting.
-    pub fn new(tasks: &'a Tasks<'a>) -> Self {
+    /// Every map waits, for a container of `size`.
+    pub fn new(tasks: &'a Tasks<'a>, size: Resources) -> Self {
         let mut requests = Self {
             tasks,
             backlog: Backlog::new(tasks),
-            counts: vec![(0, false); Tasks::place_count(tasks.topology)],
+            by_location: vec![LocationAsk::default(); Location::count(tasks.topology)],
             changed: Vec::new(),
-            anywhere: Ask::new(Priority::Map),
+            anywhere: AnywhereAsk::new(Priority::Map, size),
         };
-        tasks.ids().for_each(|task| requests.count(task, 1));
+        for task in tasks.ids() {
+            requests.count(task, 1);
+        }
         requests
     }
 
-    pub fn len(&self) -> usize {
-        self.backlog.len()
-    }
-
-    pub fn contains(&self, task: TaskId) -> bool {
-        self.backlog.contains(task)
-    }
-
-    pub fn has_preferences(&self) -> bool {
-        self.backlog.has_preferences()
+    pub fn waiting(&self) -> &Backlog<'a> {
+        &self.backlog
     }
 
     pub fn add(&mut self, task: TaskId) {
@@ -85,53 +110,57 @@ impl<'a> MapRequests<'a> {
         }
     }
 
+    /// Takes the oldest map that would have `locality` on `node`.
     #[inline]
     pub fn take(&mut self, node: NodeId, locality: Locality) -> Option<TaskId> {
-        self.backlog
-            .take(node, locality)
-            .inspect(|&task| self.count(task, -1))
+        let task = self.backlog.take(node, locality)?;
+        self.count(task, -1);
+        Some(task)
     }
 
-    /// Matches up to `most` of `grants` by host, then by rack, then anywhere, each pass over the whole batch. Those
-    /// that get no map stay in `grants`.
-    pub fn assign(
-        &mut self,
-        grants: &mut Vec<Grant>,
-        mut most: usize,
-        mut launch: impl FnMut(TaskId, NodeId, Locality),
-    ) {
-        for locality in [Locality::Node, Locality::Rack, Locality::OffRack] {
-            grants.retain(|grant| {
-                let task = if most > 0 && grant.priority == Priority::Map {
-                    self.take(grant.node, locality)
+    /// Matches up to `most` of `containers` to maps: by host, then by rack, then anywhere, each pass over the whole batch.
+    /// Those that get no map stay in `containers`.
+    pub fn assign(&mut self, containers: &mut Vec<Container>, most: usize) -> Vec<Assignment> {
+        let mut assignments = Vec::with_capacity(containers.len());
+        for locality in Locality::ALL {
+            for container in std::mem::take(containers) {
+                if assignments.len() < most
+                    && container.priority == Priority::Map
+                    && let Some(task) = self.take(container.node, locality)
+                {
+                    assignments.push(Assignment {
+                        task,
+                        container,
+                        locality,
+                    });
                 } else {
-                    None
-                };
-                most -= usize::from(task.is_some());
-                task.map(|task| launch(task, grant.node, locality))
-                    .is_none()
-            });
+                    containers.push(container);
+                }
+            }
         }
+        assignments
     }
 
-    /// Sends the entries that changed, which overwrite the ResourceManager's. Gives whether there were any.
-    pub fn send(&mut self, manager: &mut ResourceManager, cap: usize) -> bool {
-        for place in self.changed.drain(..) {
-            let (count, changed) = &mut self.counts[place as usize];
-            manager.board.set_place(place as usize, *count);
-            *changed = false;
+    /// Sends the asks that changed, for at most `most` containers. Gives whether there were any.
+    pub fn send(&mut self, yarn: &mut Client, most: usize) -> bool {
+        for location in self.changed.drain(..) {
+            let ask = &mut self.by_location[location.index()];
+            yarn.ask_at(location, ask.count);
+            ask.has_changed = false;
         }
-        self.anywhere.send(manager, self.backlog.len(), cap)
+        self.anywhere.send(yarn, self.backlog.len().min(most))
     }
 
+    /// Adds `change` to the ask for each location that `task` prefers.
     #[inline]
     fn count(&mut self, task: TaskId, change: i32) {
-        self.anywhere.touch();
-        self.tasks.each_place(task, |place| {
-            let (count, changed) = &mut self.counts[place];
-            *count = count.wrapping_add_signed(change);
-            if !std::mem::replace(changed, true) {
-                self.changed.push(place as u32);
+        self.anywhere.mark_changed();
+        self.tasks.each_location(task, |location| {
+            let ask = &mut self.by_location[location.index()];
+            ask.count = ask.count.wrapping_add_signed(change);
+            if !ask.has_changed {
+                ask.has_changed = true;
+                self.changed.push(location);
             }
         });
     }

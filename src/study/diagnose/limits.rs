@@ -1,9 +1,11 @@
-//! Limits that a job comes near, in Hadoop and in what a calibration can vouch for.
+//! Limits that a job comes near, in its engine and in what a calibration can vouch for.
 
-use super::{Case, Check, Finding};
+use super::{Check, Examined};
 use crate::cluster::Storage;
-use crate::conf::{Engine, Format, Prop};
-use crate::split::{Input, Metadata, client_heap, planning_time};
+use crate::conf::{Prop, Properties};
+use crate::finding::{Code, Finding};
+use crate::format::SizeUnit;
+use crate::split::{Metadata, client_heap};
 use crate::study::Estimate;
 use crate::units::{Bytes, counted, grouped, percent};
 
@@ -14,69 +16,80 @@ pub(super) const CHECKS: &[Check] = &[
     beyond_calibration,
 ];
 
-fn split_metadata(case: &Case) -> Option<Finding> {
-    let (scenario, count) = (case.scenario, case.splits.len());
-    if scenario.format().engine() != Engine::MapReduce {
+fn split_metadata(examined: &Examined) -> Option<Finding> {
+    /// The fix aims for this share of the limit.
+    const AIM: f64 = 0.25;
+    let Examined {
+        case, scan, splits, ..
+    } = examined;
+    if !case.reads(Prop::MaxMetainfoSize) {
         return None;
     }
-    let input = Input::of(&case.splitting.placement);
+    let input = case.input(&examined.splitting.placement);
+    let metadata = Metadata::of(input, splits, case.cluster().holds_listed_blocks)
+        .ok()?
+        .filter(Metadata::is_near_limit)?;
     let Metadata {
         least,
         likely,
         limit,
-    } = Metadata::of(
-        input,
-        case.splits,
-        scenario.conf(),
-        scenario.has_named_hosts(),
-    )
-    .ok()??;
-    if likely <= limit / 5 * 4 {
-        return None;
-    }
-    let verdict = match () {
-        () if least > limit => format!(
+    } = metadata;
+    let message = |verdict: String| {
+        format!(
+            "Split metadata may take {} bytes, and {} need {verdict}. Make fewer splits; failing that, set `{}=-1`.",
+            grouped(limit),
+            counted(splits.len(), "split"),
+            Prop::MaxMetainfoSize.name()
+        )
+    };
+    let finding = if least > limit {
+        let verdict = format!(
             "at least {} bytes, so the ApplicationMaster will fail the job",
             grouped(least)
-        ),
-        () if likely > limit => {
-            format!(
-                "about {} bytes with full host names, which would fail the job",
-                grouped(likely)
-            )
-        }
-        () => format!("about {} bytes, which is near it", grouped(likely)),
+        );
+        Finding::error(Code::SplitMetadata, message(verdict))
+    } else if likely > limit {
+        let verdict = format!(
+            "about {} bytes with full host names, which would fail the job",
+            grouped(likely)
+        );
+        Finding::warning(Code::SplitMetadata, message(verdict))
+    } else {
+        Finding::warning(
+            Code::SplitMetadata,
+            message(format!("about {} bytes, which is near it", grouped(likely))),
+        )
     };
-    let text = format!(
-        "Split metadata may take {} bytes, and {} need {verdict}. Make fewer splits; failing that, set `{}=-1`.",
-        grouped(limit),
-        counted(count, "split"),
-        Prop::MaxMetainfoSize.name()
-    );
-    let fitting = (count as f64 * limit as f64 / likely as f64 / 4.0).max(1.0) as u64;
-    Some(case.with_larger_splits(
-        Finding::new(text),
-        (scenario.amount() / fitting).max(case.roomy_size().min(1 << 30)),
-    ))
+    let fitting = (splits.len() as f64 * limit as f64 / likely as f64 * AIM).max(1.0) as u64;
+    let size = (scan.amount() / fitting).max(examined.size_for_two_waves().min(Bytes::gib(1).0));
+    Some(
+        finding
+            .number("bytes", likely as f64)
+            .number("limit", limit as f64)
+            .fixed_by(scan.larger_splits(splits, size)),
+    )
 }
 
-fn hosts_cut_off(case: &Case) -> Option<Finding> {
-    let (scenario, splits) = (case.scenario, case.splits);
-    let kept = scenario
-        .conf()
-        .positive(Prop::MaxSplitLocations)
-        .ok()?
-        .filter(|_| scenario.format().engine() == Engine::MapReduce)? as usize;
+fn hosts_cut_off(examined: &Examined) -> Option<Finding> {
+    /// It matters once such splits hold this share of the input.
+    const SHARE: f64 = 0.25;
+    /// The fix gives each node's part of the input so many splits.
+    const SPLITS_ON_A_NODE: u64 = 4;
+    let Examined {
+        case, scan, splits, ..
+    } = examined;
+    if !case.reads(Prop::MaxSplitLocations) || scan.dataset.storage != Storage::Hdfs {
+        return None;
+    }
+    let kept = case.conf().usable(Prop::MaxSplitLocations)? as usize;
     let cut: Vec<_> = (0..splits.len())
         .filter(|&split| splits.hosts(split).len() > kept)
         .collect();
     let bytes: u64 = cut.iter().map(|&split| splits.length(split)).sum();
-    if bytes.saturating_mul(4) < scenario.dataset.total().0
-        || scenario.dataset.storage != Storage::Hdfs
-    {
+    if cut.is_empty() || (bytes as f64) < SHARE * scan.dataset.total().0 as f64 {
         return None;
     }
-    let input = Input::of(&case.splitting.placement);
+    let input = case.input(&examined.splitting.placement);
     let on_first_host = |&split: &usize| -> u64 {
         let blocks = splits
             .chunks(split)
@@ -87,86 +100,104 @@ fn hosts_cut_off(case: &Case) -> Option<Finding> {
             .map(|(_, length)| length)
             .sum()
     };
-    let text = format!(
+    let local = cut.iter().map(on_first_host).sum::<u64>() as f64 / bytes.max(1) as f64;
+    let message = format!(
         "{} name more than {kept} hosts, and Hadoop keeps the first {kept}. Their tasks count as local, yet find only about {} of their bytes there. \
          Splits that one node can fill stay local.",
         counted(cut.len(), "split"),
-        percent(cut.iter().map(on_first_host).sum::<u64>() as f64 / bytes.max(1) as f64)
+        percent(local)
     );
-    let on_one_node =
-        (scenario.dataset.total().0 / input.topology().node_count() as u64 / 4).max(1);
-    (!cut.is_empty())
-        .then(|| Finding::new(text).set(scenario.settings_for(1 << on_one_node.ilog2())))
+    let size =
+        (scan.dataset.total().0 / input.topology().node_count() as u64 / SPLITS_ON_A_NODE).max(1);
+    let finding = Finding::warning(Code::HostsCutOff, message)
+        .number("splits", cut.len() as f64)
+        .number("local_bytes", local);
+    Some(finding.fixed_by(scan.properties_for(1 << size.ilog2())))
 }
 
-fn slow_planning(case: &Case) -> Option<Finding> {
+fn slow_planning(examined: &Examined) -> Option<Finding> {
     /// What many installations give the client.
-    const USUAL_HEAP: Bytes = Bytes::mib(1024);
-    let (scenario, dataset, chunks) = (
-        case.scenario,
-        &case.scenario.dataset,
-        case.splits.all_chunks().len(),
-    );
-    let (time, heap) = (
-        planning_time(
-            dataset,
-            chunks,
-            scenario.format(),
-            &scenario.cluster,
-            scenario.conf(),
-        )
-        .ok()?,
-        client_heap(dataset, chunks),
-    );
-    if time.secs() < 60.0 && heap < USUAL_HEAP {
+    const USUAL_HEAP: Bytes = Bytes::gib(1);
+    const SLOW_SECONDS: f64 = 60.0;
+    const MOST_THREADS: usize = 16;
+    let Examined {
+        case, scan, splits, ..
+    } = examined;
+    let dataset = scan.dataset;
+    let chunks = splits.all_chunks().len();
+    let time = case.rules().planning_time(scan, chunks).ok()?;
+    let heap = client_heap(dataset, chunks);
+    if time.secs() < SLOW_SECONDS && heap < USUAL_HEAP {
         return None;
     }
-    let (planner, more_heap) = match scenario.format().engine() {
-        Engine::MapReduce => ("client", "`HADOOP_CLIENT_OPTS=-Xmx…`"),
-        Engine::Tez => ("ApplicationMaster", "`tez.am.resource.memory.mb`"),
-        Engine::Spark => ("driver", "`spark.driver.memory`"),
-    };
-    let text = format!(
-        "The {planner} will plan {} and {} for about {time}, in about {heap} of heap, before any task starts. Raise its heap with {more_heap}, and {}.",
+    let words = case.engine().words();
+    let message = format!(
+        "The {} will plan {} and {} for about {time}, in about {heap} of heap, before any task starts. Raise its heap with `{}`, and {}.",
+        words.planner,
         counted(dataset.len(), "file"),
-        counted(case.splits.len(), "split"),
+        counted(splits.len(), words.split),
+        words.planner_heap,
         if chunks > 2 * dataset.len() {
             "use larger splits"
         } else {
             "compact the files (see `splitsim compare`)"
         }
     );
-    let in_parallel = dataset.directory_count() > 1
-        && Prop::ListingThreads.is_read_by(scenario.format())
-        && !scenario.conf().is_changed(Prop::ListingThreads);
+    let mut fix = Properties::default();
+    if dataset.directory_count() > 1
+        && case.reads(Prop::ListingThreads)
+        && !case.conf().is_changed(Prop::ListingThreads)
+    {
+        fix.set(
+            Prop::ListingThreads,
+            dataset.directory_count().min(MOST_THREADS) as u64,
+        );
+    }
     Some(
-        Finding::new(text)
-            .set(in_parallel.then(|| (Prop::ListingThreads, dataset.directory_count().min(16)))),
+        Finding::warning(Code::SlowPlanning, message)
+            .number("planning_s", time.secs())
+            .number("heap_bytes", heap.0 as f64)
+            .fixed_by(fix),
     )
 }
 
-fn beyond_calibration(case: &Case) -> Option<Finding> {
+fn beyond_calibration(examined: &Examined) -> Option<Finding> {
+    /// So many times smaller or larger.
     const FAR: u64 = 4;
-    let [smallest, largest] = case.scenario.spec().calibration.as_ref()?.split_sizes;
-    let mean = Bytes(case.scenario.dataset.total().0 / case.splits.len().max(1) as u64);
+    let [smallest, largest] = examined.case.calibration()?.split_sizes;
+    let mean = Bytes(examined.scan.dataset.total().0 / examined.splits.len().max(1) as u64);
+    if examined.scan.size_unit() != SizeUnit::Bytes
+        || mean.0 >= smallest.0 / FAR && mean.0 / FAR <= largest.0
+    {
+        return None;
+    }
     let seen = if smallest == largest {
         smallest.to_string()
     } else {
         format!("{smallest} to {largest}")
     };
-    let text = format!(
+    let message = format!(
         "Splits of {mean} are far outside the {seen} that the costs were calibrated on. A run near this size would check the prediction."
     );
-    (case.scenario.format() != Format::NLine
-        && (mean.0 < smallest.0 / FAR || mean.0 / FAR > largest.0))
-        .then(|| Finding::new(text))
+    Some(Finding::warning(Code::BeyondCalibration, message).number("split_bytes", mean.0 as f64))
 }
 
 pub(super) fn failed_runs(estimate: &Estimate) -> Option<Finding> {
-    let text = format!(
-        "The job failed in {} of {}, when a task used up its attempts. The figures are for the other runs only.",
+    if estimate.failed_runs == 0 {
+        return None;
+    }
+    let message = format!(
+        "The job failed in {} of {}: {}. The figures are for the other runs only.",
         estimate.failed_runs,
-        counted(estimate.runs, "run")
+        counted(estimate.runs, "run"),
+        estimate
+            .refusal
+            .as_ref()
+            .map_or("a task used up its attempts", |refusal| refusal.message())
     );
-    (estimate.failed_runs > 0).then(|| Finding::new(text))
+    Some(
+        Finding::error(Code::FailedRuns, message)
+            .number("failed_runs", estimate.failed_runs as f64)
+            .number("runs", estimate.runs as f64),
+    )
 }

@@ -1,94 +1,89 @@
 //! Draws lines and dots with their confidence bands.
 
 mod annotations;
+mod labels;
 
+use kurbo::Rect;
 use plotters::style::{Color, RGBColor};
 
+use super::canvas::{Canvas, Spot, square, stroke};
+use super::panel::{Frame, Grid, Panel};
 use super::scale::{Fit, Scale};
-use super::scene::{Rect, Scene, Spot};
 use super::{Curves, Guide, Point, Series, palette};
-use annotations::Annotations;
+use crate::Result;
+use labels::{Placer, along};
 
+const HEIGHT: f64 = 290.0;
 /// A line with more points than this shows no dots.
 const MOST_DOTS: usize = 60;
 
-/// A panel and its two scales.
-struct Plane {
-    panel: Rect,
-    x: Scale,
-    y: Scale,
-}
-
-impl Plane {
-    fn spot(&self, x: f64, y: f64) -> Spot {
-        (self.panel.x_of(&self.x, x), self.panel.y_of(&self.y, y))
-    }
-}
-
 impl Curves {
-    pub(super) fn draw(&self, scene: &mut Scene) {
-        let colours = (0..).map(palette::nth);
+    pub(super) fn draw(&self, canvas: &mut Canvas) -> Result<()> {
         if self.series.len() > 1 {
-            scene.legend(
-                self.series
-                    .iter()
-                    .map(|series| series.name.as_str())
-                    .zip(colours.clone()),
-            );
+            let names = self.series.iter().map(|series| &series.name);
+            canvas.legend(names.zip(palette::series()))?;
         }
-        let (x, y) = self.scales();
-        let plane = Plane {
-            panel: scene.ruled_panel(&self.y.label, &y, 290.0),
-            x,
-            y,
-        };
-        scene.x_axis(plane.panel, &plane.x, &self.x.label);
+        let series = self.series.iter().zip(palette::series());
+        let traces: Vec<_> = series
+            .map(|(series, colour)| self.trace(series, colour))
+            .collect();
+        let panel = self.frame(&traces).draw(canvas)?;
 
-        let mut annotations = Annotations::new(&plane);
-        for (series, colour) in self.series.iter().zip(colours.clone()) {
-            draw_band(scene, &plane, &self.points(series), series.joined, colour);
+        for trace in &traces {
+            trace.draw_band(canvas, &panel)?;
         }
-        annotations.draw_guide_lines(scene, &self.guides);
-        for (series, colour) in self.series.iter().zip(colours) {
-            let spots = draw_points(scene, &plane, &self.points(series), series.joined, colour);
-            annotations.keep_clear_of(&spots, series.joined);
+        let guide_labels = annotations::draw_guides(canvas, &panel, &self.guides)?;
+        let mut ink = Vec::new();
+        for trace in &traces {
+            ink.extend(trace.draw(canvas, &panel)?);
         }
-        annotations.draw_labels(
-            scene,
-            self.marks
+        // The marks' labels are placed first, but leave the guides' their favourite places if they can.
+        ink.extend(
+            guide_labels
                 .iter()
-                .filter(|mark| self.holds(mark.x, mark.y))
-                .collect(),
+                .filter_map(|label| label.choices.first()),
         );
+        let mut placer = Placer {
+            area: panel.area,
+            ink,
+            taken: Vec::new(),
+        };
+        let marks = self.marks.iter().filter(|mark| self.holds(mark.x, mark.y));
+        annotations::draw_marks(canvas, &panel, &mut placer, marks.collect())?;
+        for label in &guide_labels {
+            if let Some(place) = placer.place(label) {
+                label.draw(canvas, place)?;
+            }
+        }
+        Ok(())
     }
 
     fn holds(&self, x: f64, y: f64) -> bool {
         self.x.holds(x) && self.y.holds(y)
     }
 
-    /// The points of `series` that can be drawn, from left to right.
-    fn points<'a>(&self, series: &'a Series) -> Vec<&'a Point> {
-        let mut points: Vec<_> = series
-            .points
-            .iter()
-            .filter(|point| self.holds(point.x, point.y))
-            .collect();
+    fn trace<'a>(&self, series: &'a Series, colour: RGBColor) -> Trace<'a> {
+        let mut points: Vec<_> = series.points.iter().collect();
+        points.retain(|point| self.holds(point.x, point.y));
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
-        points
+        Trace {
+            points,
+            joined: series.joined,
+            colour,
+        }
     }
 
-    fn scales(&self) -> (Scale, Scale) {
-        let points = || self.series.iter().flat_map(|series| self.points(series));
-        let marks = self.marks.iter().map(|mark| (mark.x, mark.y));
-        let (mut xs, mut ys): (Vec<f64>, Vec<f64>) = points()
-            .map(|point| (point.x, point.y))
-            .chain(marks)
-            .unzip();
-        ys.extend(
-            points()
-                .filter_map(|point| point.band)
-                .flat_map(<[f64; 2]>::from),
-        );
+    /// Axes that span the points with their bands, the marks and the horizontal guides.
+    fn frame(&self, traces: &[Trace]) -> Frame {
+        let mut xs: Vec<f64> = self.marks.iter().map(|mark| mark.x).collect();
+        let mut ys: Vec<f64> = self.marks.iter().map(|mark| mark.y).collect();
+        for point in traces.iter().flat_map(|trace| &trace.points) {
+            xs.push(point.x);
+            ys.push(point.y);
+            if let Some((low, high)) = point.band {
+                ys.extend([low, high]);
+            }
+        }
         let mut x_fit = Fit::Snug;
         for guide in &self.guides {
             match guide {
@@ -97,71 +92,85 @@ impl Curves {
                 // Equal ranges make it run from corner to corner.
                 Guide::Diagonal(_) => {
                     xs.append(&mut ys);
-                    (ys, x_fit) = (xs.clone(), Fit::FromZero);
+                    ys = xs.clone();
+                    x_fit = Fit::FromZero;
                 }
             }
         }
-        (
-            Scale::new(&self.x, xs, x_fit, 10),
-            Scale::new(&self.y, ys, Fit::FromZero, 7),
-        )
+        let x = Scale::fitted(&self.x, xs, x_fit, 10);
+        let y = Scale::fitted(&self.y, ys, Fit::FromZero, 7);
+        Frame::new(x, y, HEIGHT, Grid::Horizontal)
     }
 }
 
-/// A ribbon along a line, or a whisker through each point that stands alone.
-fn draw_band(scene: &mut Scene, plane: &Plane, points: &[&Point], joined: bool, colour: RGBColor) {
-    let band = |point: &Point| point.band.filter(|(low, high)| low <= high);
-    for run in points.chunk_by(|a, b| joined && band(a).is_some() && band(b).is_some()) {
-        let edges = run.iter().filter_map(|point| {
-            Some(<[f64; 2]>::from(band(point)?).map(|y| plane.spot(point.x, y)))
-        });
-        match edges.collect::<Vec<_>>()[..] {
-            [] => {}
-            [whisker] => scene.line(whisker, 1.5, colour.mix(0.5)),
-            ref edges => {
-                let (lower, upper) = (
-                    edges.iter().map(|edge| edge[0]),
-                    edges.iter().map(|edge| edge[1]),
-                );
-                scene.area(lower.chain(upper.rev()).collect(), colour.mix(0.18));
-            }
-        }
-    }
-}
-
-fn draw_points(
-    scene: &mut Scene,
-    plane: &Plane,
-    points: &[&Point],
+/// A series as it is drawn: the points that have a place, from left to right.
+struct Trace<'a> {
+    points: Vec<&'a Point>,
     joined: bool,
     colour: RGBColor,
-) -> Vec<Spot> {
-    let spots: Vec<Spot> = points
-        .iter()
-        .map(|point| plane.spot(point.x, point.y))
-        .collect();
-    if joined {
-        scene.line(spots.clone(), 2.0, colour);
-    }
-    for (index, (point, &spot)) in points.iter().zip(&spots).enumerate() {
-        let mut target = Rect::around(spot, 18.0, 18.0);
-        if joined {
-            // On a line, a point's target reaches at most halfway to its neighbours.
-            let halfway = |other: Option<usize>| Some(spots.get(other?)?.0.midpoint(spot.0));
-            target = Rect::around(spot, 40.0, 32.0);
-            target.left = target
-                .left
-                .max(halfway(index.checked_sub(1)).unwrap_or(0.0))
-                .min(spot.0 - 1.0);
-            target.right = target
-                .right
-                .min(halfway(Some(index + 1)).unwrap_or(f64::MAX))
-                .max(spot.0 + 1.0);
+}
+
+impl Trace<'_> {
+    /// Draws a ribbon along a line, or a whisker through each point that stands alone.
+    fn draw_band(&self, canvas: &Canvas, panel: &Panel) -> Result<()> {
+        let band = |point: &Point| point.band.filter(|(low, high)| low <= high);
+        let share_a_ribbon = |a: &&Point, b: &&Point| self.joined && band(a).and(band(b)).is_some();
+        for run in self.points.chunk_by(share_a_ribbon) {
+            let lower = run
+                .iter()
+                .filter_map(|it| band(it).map(|(low, _)| panel.spot(it.x, low)));
+            let upper = run
+                .iter()
+                .filter_map(|it| band(it).map(|(_, high)| panel.spot(it.x, high)));
+            let outline: Vec<Spot> = lower.chain(upper.rev()).collect();
+            if run.len() > 1 {
+                canvas.polygon(outline, self.colour.mix(0.18))?;
+            } else if !outline.is_empty() {
+                canvas.line(outline, stroke(self.colour.mix(0.5), 1.5))?;
+            }
         }
-        if !joined || points.len() <= MOST_DOTS {
-            scene.dot(spot, if joined { 3.0 } else { 4.0 }, colour);
-        }
-        scene.tip(target, &point.tip);
+        Ok(())
     }
-    spots
+
+    /// Draws the line and the dots. Returns spots all along what it drew, for labels to avoid.
+    fn draw(&self, canvas: &mut Canvas, panel: &Panel) -> Result<Vec<Spot>> {
+        let spots: Vec<Spot> = self
+            .points
+            .iter()
+            .map(|it| panel.spot(it.x, it.y))
+            .collect();
+        let mut ink = spots.clone();
+        if self.joined {
+            canvas.line(spots.clone(), stroke(self.colour, 2.0))?;
+            ink.extend(
+                spots
+                    .windows(2)
+                    .flat_map(|ends| along(ends[0], ends[1], 4.0)),
+            );
+        }
+        for (index, (point, &spot)) in self.points.iter().zip(&spots).enumerate() {
+            if self.joined {
+                if spots.len() <= MOST_DOTS {
+                    canvas.dot(spot, 3.0, self.colour)?;
+                }
+                canvas.tip(hover_area(&spots, index), &point.tip);
+            } else {
+                canvas.dot(spot, 4.0, self.colour)?;
+                canvas.tip(square(spot, 18.0), &point.tip);
+            }
+        }
+        Ok(ink)
+    }
+}
+
+/// The area around the spot at `index` of a line, which reaches at most halfway to its neighbours.
+fn hover_area(line: &[Spot], index: usize) -> Rect {
+    let spot = line[index];
+    let reach = |neighbour: Option<&Spot>| {
+        let distance = neighbour.map_or(f64::INFINITY, |other| (other.x - spot.x).abs());
+        (distance / 2.0).clamp(1.0, 20.0)
+    };
+    let left = spot.x - reach(line[..index].last());
+    let right = spot.x + reach(line.get(index + 1));
+    Rect::new(left, spot.y - 16.0, right, spot.y + 16.0)
 }
