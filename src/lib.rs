@@ -4,6 +4,7 @@ mod api;
 mod attempt;
 mod calibrate;
 mod case;
+#[cfg(feature = "cli")]
 pub mod cli;
 mod cluster;
 mod conf;
@@ -19,6 +20,7 @@ mod manifest;
 mod opened;
 mod ragged;
 mod random;
+#[cfg(feature = "cli")]
 mod report;
 mod scenario;
 mod sim;

@@ -12,7 +12,8 @@ use crate::units::grouped;
 use crate::{Error, Result};
 
 /// What to make small.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Objective {
     /// Planning and job time together.
     #[default]
