@@ -1,11 +1,13 @@
 //! Costs scaled to one run that the user only remembers.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::fit::Fit;
 use super::machines::make_room;
 use super::samples::Sample;
-use super::{Calibrated, Cost, Replay};
+use super::{Calibrated, Cost, Replay, one_size_only};
+use crate::conf::Conf;
 use crate::dataset::{Group, Sizes};
 use crate::finding::{Code, Finding};
 use crate::job::Calibration;
@@ -14,7 +16,20 @@ use crate::study::{Runner, Runs, nearest_to};
 use crate::units::{Bytes, Span, counted, significant};
 use crate::{Error, Result, splits};
 
-/// `maps=N,time=T`.
+/// The size of the file that each map is taken to read where no input is given.
+const UNSEEN_FILE: Bytes = Bytes::mib(128);
+/// The observed maps differ from ours if they are off by more than one part in this many.
+const MAPS_TOLERANCE: usize = 20;
+/// The factors on the typical costs that are searched.
+const FACTORS: RangeInclusive<f64> = 1e-3..=1e4;
+/// A step of the search simulates about this many tasks, over all its runs.
+const STEP_BUDGET: usize = 100_000;
+/// The final replay simulates about this many tasks, over all its runs.
+const REPLAY_BUDGET: usize = 400_000;
+/// Costs whose replay is further off than this are refused.
+const LARGEST_ERROR: f64 = 0.25;
+
+/// A run as the user remembers it, written `maps=N,time=T`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Observed {
     maps: Option<usize>,
@@ -26,134 +41,60 @@ impl FromStr for Observed {
 
     fn from_str(text: &str) -> Result<Self> {
         let wrong = || Error::input("write it as maps=120,time=14min");
-        let (mut maps, mut time) = (None, None);
+        let mut maps = None;
+        let mut time = Span::ZERO;
         for part in text.split(',') {
-            match part
-                .split_once('=')
-                .map(|(key, value)| (key.trim(), value.trim()))
-                .ok_or_else(wrong)?
-            {
-                ("maps" | "tasks", count) => {
-                    maps = Some(
-                        count
-                            .replace('_', "")
-                            .parse()
-                            .ok()
-                            .filter(|&count| count > 0)
-                            .ok_or_else(wrong)?,
-                    )
+            let (key, value) = part.split_once('=').ok_or_else(wrong)?;
+            let value = value.trim();
+            match key.trim() {
+                "maps" | "tasks" => {
+                    let count = value.replace('_', "").parse().ok();
+                    maps = Some(count.filter(|&count| count > 0).ok_or_else(wrong)?);
                 }
-                ("time", span) => time = Some(span.parse()?),
+                "time" => time = value.parse()?,
                 _ => return Err(wrong()),
             }
         }
-        Ok(Self {
-            maps,
-            time: time.filter(|&time| time > Span::ZERO).ok_or_else(wrong)?,
-        })
+        if time == Span::ZERO {
+            return Err(wrong());
+        }
+        Ok(Self { maps, time })
     }
 }
 
 /// One run cannot tell the costs apart, so all are scaled alike.
 pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result<Calibrated> {
-    let (mut draft, mut notes, mut warnings) =
-        (request.draft(&Default::default())?, Vec::new(), Vec::new());
-    let given = Sources::read(&draft)?;
-    let is_unseen = given.inventory.is_none() && draft.spec.files.is_empty();
-    if let Some(maps) = observed.maps.filter(|_| is_unseen) {
-        draft.spec.files = vec![Group::new(maps, Sizes::Fixed(Bytes::mib(128)))];
-        notes.push(format!(
-            "With no input given, it is taken to be {} of 128 MiB. Add --files for the real ones.",
-            counted(maps, "file")
-        ));
-    }
-    let mut base = Scenario::new(request.name(), draft, given.into())?;
-    let ours = splits(&base)?.splits.len();
-    if let Some(maps) = observed.maps.filter(|maps| maps.abs_diff(ours) > maps / 20) {
-        let nearest = nearest_to(&base.case, maps)?;
-        let outcome = if nearest.obstacle.is_none() {
-            "The split size was changed to match"
-        } else {
-            "No split size matches"
-        };
-        if !is_unseen {
-            warnings.push(Finding::warning(Code::RunDiffers, format!(
-                "The run had {}, but this input and setting give {ours}. {outcome}; check the format and its properties, since it may be one that splitsim does not model.",
-                counted(maps, "map")
-            )));
-        }
-        base = if nearest.obstacle.is_none() {
-            base.with_properties(&nearest.properties)?
-        } else {
-            base
-        };
+    let mut notes = Vec::new();
+    let mut findings = Vec::new();
+    let base = as_observed(request, observed, &mut notes, &mut findings)?;
+    let target = observed.time.secs();
+    let factor = factor_for(&base, target)?;
+    let scenario = scaled(&base, factor)?;
+
+    let replay = Runner::default().estimate(&scenario.case, Runs::within(REPLAY_BUDGET))?;
+    let error = (replay.job.mean / target - 1.0).abs();
+    if error > LARGEST_ERROR {
+        let nearest = Span::from_secs(replay.job.mean);
+        let message = format!(
+            "no costs make this job take {}: the nearest is {nearest}",
+            observed.time
+        );
+        return Err(Error::input(message).remedy("check the cluster's size and the input"));
     }
 
-    let scaled = |factor: f64| -> Result<Scenario> {
-        let costs = base.case.costs().scaled(factor, factor);
-        let company = estimate_company(&base);
-        base.edited(|draft| {
-            let job = &mut draft.spec.job;
-            job.am_startup = Some(costs.am_startup);
-            job.startup = Some(costs.startup);
-            job.open = Some(costs.open);
-            job.rate = Some(costs.rate);
-            if factor < 1.0 {
-                make_room(&mut draft.spec, &base, &[company], costs.rate)
-            }
-        })
+    let costs = scenario.case.costs();
+    let dataset = scenario.case.dataset();
+    let ours = splits(&scenario)?.splits;
+    let maps = replay.splits.max(1.0);
+    let mean_task = Sample {
+        seconds: replay.map_seconds / maps,
+        chunks: ours.all_chunks().len() as f64 / maps,
+        megabytes: (dataset.decoded() / 1e6 / maps).max(1e-6),
+        company: 1.0,
+        ..Sample::default()
     };
-    let (mut low, mut high, target) = (1e-3f64, 1e4f64, observed.time.secs());
-    let mut factor = 1.0;
-    for _ in 0..24 {
-        let time = match Runner::default().estimate(&scaled(factor)?.case, Runs::within(100_000)) {
-            Ok(estimate) => estimate.job.mean,
-            Err(_) => {
-                // Lower costs may mend a job that takes too long. One that is refused even at the lowest is hopeless.
-                Runner::default().estimate(&scaled(low)?.case, Runs::within(1))?;
-                f64::MAX
-            }
-        };
-        *if time > target { &mut high } else { &mut low } = factor;
-        if (time / target - 1.0).abs() < 0.002 || high / low < 1.002 {
-            break;
-        }
-        // Time is nearly proportional to the factor, but falls back on halving where heartbeats make it step.
-        factor = Some(factor * target / time)
-            .filter(|guess| *guess > low * 1.001 && *guess < high / 1.001)
-            .unwrap_or((low * high).sqrt());
-    }
-    let scenario = scaled(factor)?;
-    let (replay, costs) = (
-        Runner::default().estimate(&scenario.case, Runs::within(400_000))?,
-        scenario.case.costs(),
-    );
-    let error = (replay.job.mean / target - 1.0).abs();
-    if error > 0.25 {
-        return Err(Error::input(format!(
-            "no costs make this job take {}: the nearest is {}",
-            observed.time,
-            Span::from_secs(replay.job.mean)
-        ))
-        .remedy("check the cluster's size and the input"));
-    }
-    let chunks = splits(&scenario)?.splits.all_chunks().len() as f64 / replay.splits.max(1.0);
-    let (seconds, megabytes) = (
-        replay.map_seconds / replay.splits.max(1.0),
-        scenario.case.dataset().decoded() / 1e6 / replay.splits.max(1.0),
-    );
-    let fit = Fit::of(
-        &[Sample {
-            seconds,
-            chunks,
-            megabytes: megabytes.max(1e-6),
-            company: 1.0,
-            ..Sample::default()
-        }],
-        &costs,
-        1.0,
-    );
-    let size = Bytes((scenario.case.dataset().total().0 as f64 / replay.splits.max(1.0)) as u64);
+    let fit = Fit::of(&[mean_task], &costs, 1.0, scenario.case.engine().launch());
+    let size = Bytes((dataset.total().0 as f64 / maps) as u64);
     let calibration = Calibration {
         runs: 1,
         split_sizes: [size; 2],
@@ -164,7 +105,7 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
         "Every cost is {} times its typical value.",
         significant(factor)
     ));
-    warnings.push(super::one_size_only(&scenario, size));
+    findings.push(one_size_only(&scenario, size));
     let unsettled = |key, value: String| Cost {
         key,
         value,
@@ -179,23 +120,122 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
         ],
         replays: vec![Replay {
             name: "observed".into(),
-            maps: observed.maps.unwrap_or(ours),
+            maps: observed.maps.unwrap_or(ours.len()),
             seconds: target,
             estimate: replay,
         }],
         scenario: scenario.edited(|draft| draft.spec.calibration = Some(calibration))?,
         notes,
-        findings: warnings,
+        findings,
     })
 }
 
-/// A node as full of maps as it can be.
-fn estimate_company(scenario: &Scenario) -> Sample {
+/// The job with typical costs, and as near to the observed number of maps as a split size can bring it.
+fn as_observed(
+    request: &Request,
+    observed: Observed,
+    notes: &mut Vec<String>,
+    findings: &mut Vec<Finding>,
+) -> Result<Scenario> {
+    let mut draft = request.draft(&Conf::default())?;
+    let given = Sources::read(&draft)?;
+    let is_unseen = given.inventory.is_none() && draft.spec.files.is_empty();
+    if is_unseen && let Some(maps) = observed.maps {
+        draft.spec.files = vec![Group::new(maps, Sizes::Fixed(UNSEEN_FILE))];
+        notes.push(format!(
+            "With no input given, it is taken to be {} of {UNSEEN_FILE}. Add --files for the real ones.",
+            counted(maps, "file")
+        ));
+    }
+    let scenario = Scenario::new(request.name(), draft, given.into())?;
+    let ours = splits(&scenario)?.splits.len();
+    let differs = |&maps: &usize| maps.abs_diff(ours) > maps / MAPS_TOLERANCE;
+    let Some(maps) = observed.maps.filter(differs) else {
+        return Ok(scenario);
+    };
+    let nearest = nearest_to(&scenario.case, maps)?;
+    let is_matched = nearest.obstacle.is_none();
+    if !is_unseen {
+        let outcome = if is_matched {
+            "The split size was changed to match"
+        } else {
+            "No split size matches"
+        };
+        let message = format!(
+            "The run had {}, but this input and setting give {ours}. {outcome}; check the format \
+             and its properties, since it may be one that splitsim does not model.",
+            counted(maps, "map")
+        );
+        findings.push(Finding::warning(Code::RunDiffers, message));
+    }
+    if is_matched {
+        scenario.with_properties(&nearest.properties)
+    } else {
+        Ok(scenario)
+    }
+}
+
+/// The factor on every cost with which the job takes `target` seconds, or the nearest to it.
+fn factor_for(base: &Scenario, target: f64) -> Result<f64> {
+    const MOST_STEPS: usize = 24;
+    /// The search ends when the time, or the factor, is known to within this share.
+    const PRECISION: f64 = 0.002;
+    /// A guess must be this many times inside the bounds to narrow them.
+    const INSIDE: f64 = 1.001;
+
+    let time_at = |factor, budget| -> Result<f64> {
+        let case = scaled(base, factor)?.case;
+        Ok(Runner::default()
+            .estimate(&case, Runs::within(budget))?
+            .job
+            .mean)
+    };
+    let mut low = *FACTORS.start();
+    let mut high = *FACTORS.end();
+    let mut factor = 1.0;
+    for _ in 0..MOST_STEPS {
+        // Lower costs may mend a job that takes too long. One that is refused even at the lowest is hopeless.
+        let time = time_at(factor, STEP_BUDGET).or_else(|_| time_at(low, 1).and(Ok(f64::MAX)))?;
+        if time > target {
+            high = factor;
+        } else {
+            low = factor;
+        }
+        if (time / target - 1.0).abs() < PRECISION || high / low < 1.0 + PRECISION {
+            break;
+        }
+        // Time is nearly proportional to the factor, but falls back on halving where heartbeats make it step.
+        let guess = factor * target / time;
+        factor = if guess > low * INSIDE && guess < high / INSIDE {
+            guess
+        } else {
+            (low * high).sqrt()
+        };
+    }
+    Ok(factor)
+}
+
+fn scaled(base: &Scenario, factor: f64) -> Result<Scenario> {
+    let costs = base.case.costs().scaled(factor, factor);
+    base.edited(|draft| {
+        let job = &mut draft.spec.job;
+        job.am_startup = Some(costs.am_startup);
+        job.startup = Some(costs.startup);
+        job.open = Some(costs.open);
+        job.rate = Some(costs.rate);
+        if factor < 1.0 {
+            make_room(&mut draft.spec, base, &[on_a_full_node(base)], costs.rate);
+        }
+    })
+}
+
+/// A map on a node that is as full of them as it can be.
+fn on_a_full_node(scenario: &Scenario) -> Sample {
+    let cluster = scenario.case.cluster();
     let slots = scenario.case.slots().unwrap_or(1) as f64;
+    let on_a_node = (slots / cluster.workers() as f64).ceil();
     Sample {
-        company: (slots / scenario.case.cluster().workers() as f64)
-            .ceil()
-            .min(scenario.case.cluster().nodes[0].size.cores as f64),
+        company: on_a_node.min(cluster.nodes[0].size.cores as f64),
         ..Sample::default()
     }
 }

@@ -1,6 +1,7 @@
 //! A past run's format and files, as far as its record shows them.
 
 use std::cmp::Reverse;
+use std::iter;
 
 use super::samples::finished_maps;
 use crate::Result;
@@ -8,13 +9,21 @@ use crate::cluster::Storage;
 use crate::conf::{Conf, Prop};
 use crate::dataset::{Group, Sizes};
 use crate::engine::Launch;
-use crate::format::{Choice, Format, class_in};
+use crate::format::{Choice, Format, SizeUnit, class_in};
 use crate::history::History;
 use crate::scenario::Scenario;
-use crate::split::longest_first;
+use crate::split::{Splits, longest_first};
 use crate::splits;
 use crate::study::statistics::median;
 use crate::units::Bytes;
+
+/// A task may read past its split's end by up to one part in this many of its size.
+const OVERREAD: u64 = 50;
+/// Two tasks read the same amount if they differ by no more than one part in this many.
+const ALIKE: u64 = 200;
+const MOST_INFERRED_FILES: u64 = 20_000_000;
+/// The numbers of files for each combined task that are tried. Of those that fit alike, the first wins.
+const FILES_PER_TASK: [f64; 9] = [1.0, 0.25, 0.5, 0.75, 1.5, 2.0, 3.0, 4.0, 8.0];
 
 /// What a record says of its own job, and would mislead in a scenario for others.
 const OF_THE_RECORD: [Prop; 5] = [
@@ -102,79 +111,88 @@ pub(super) fn with_files(scenario: &Scenario, group: Group) -> Result<Scenario> 
     })
 }
 
+/// The bytes that each finished map read.
+fn task_sizes(history: &History) -> Vec<u64> {
+    finished_maps(history)
+        .map(|attempt| attempt.counters.input_bytes)
+        .collect()
+}
+
+/// So many files of one size, which together hold what the run read.
+fn equal_files(history: &History, count: u64) -> Group {
+    let size = Bytes(history.counters.input_bytes / count);
+    Group::new(count as usize, Sizes::Fixed(size))
+}
+
 /// The size that most plain splits had, less what each read past its end, if some file was cut.
 pub(super) fn common_split_size(history: &History) -> Option<u64> {
-    let sizes = || finished_maps(history).map(|attempt| attempt.counters.input_bytes);
-    let mut sorted: Vec<_> = sizes().collect();
-    sorted.sort_unstable();
-    let run = sorted
-        .chunk_by(|&one, &other| other - one <= one / 200)
-        .max_by_key(|run| (run.len() > 1, run.iter().sum::<u64>()))?;
-    let was_cut = history
-        .input_files
-        .map_or(run.len() > 1, |files| files < u64::from(history.maps));
-    let size =
-        median(run.iter().map(|&size| size as f64)).filter(|&size| was_cut && size > 0.0)? as u64;
-    let whole_mib = size >> 20 << 20;
-    Some(if size - whole_mib <= size / 50 {
-        whole_mib
+    let mut sizes = task_sizes(history);
+    sizes.sort_unstable();
+    let commonest = sizes
+        .chunk_by(|&one, &other| other - one <= one / ALIKE)
+        .max_by_key(|alike| (alike.len() > 1, alike.iter().sum::<u64>()))?;
+    let was_cut = match history.input_files {
+        Some(files) => files < u64::from(history.maps),
+        None => commonest.len() > 1,
+    };
+    let size = median(commonest.iter().map(|&size| size as f64))?;
+    if !was_cut || size == 0.0 {
+        return None;
+    }
+    let size = size as u64;
+    let past_whole_mib = size % Bytes::mib(1).0;
+    if past_whole_mib <= size / OVERREAD {
+        Some(size - past_whole_mib)
     } else {
-        run[0].max(1)
-    })
+        Some(commonest[0].max(1))
+    }
 }
 
 /// Files that would give the run's tasks. Combined splits and logs show only the total, which is shared out evenly.
 pub(super) fn files_of(history: &History, choice: Choice) -> Group {
-    let mut sizes: Vec<_> = finished_maps(history)
-        .map(|attempt| attempt.counters.input_bytes)
-        .collect();
+    let mut sizes = task_sizes(history);
     let control = choice
         .format
         .rules()
         .size_control(&conf_of(history, choice));
-    let is_plain = !control.merges_files() && control.unit() == crate::format::SizeUnit::Bytes;
+    let is_plain = !control.merges_files() && control.unit() == SizeUnit::Bytes;
     if !is_plain || sizes.is_empty() {
-        let count = history
-            .input_files
-            .unwrap_or(history.maps.into())
-            .clamp(1, 20_000_000);
-        return Group::new(
-            count as usize,
-            Sizes::Fixed(Bytes(history.counters.input_bytes / count)),
-        );
+        let count = history.input_files.unwrap_or(history.maps.into());
+        return equal_files(history, count.clamp(1, MOST_INFERRED_FILES));
     }
-    if let Some(size) = common_split_size(history) {
-        // Every other split is the end of a file, and the full ones are dealt out among the files.
-        let tasks = sizes.len();
-        sizes.retain(|&bytes| bytes.abs_diff(size) > size / 50);
-        let full = tasks - sizes.len();
-        sizes.resize(
-            history
-                .input_files
-                .map_or(1, |files| files as usize)
-                .clamp(sizes.len().max(1), tasks),
-            0,
-        );
-        sizes.sort_unstable();
-        let files = sizes.len();
-        for (index, bytes) in sizes.iter_mut().enumerate() {
-            *bytes += size * (full / files + usize::from(index < full % files)) as u64;
-        }
+    if let Some(split_size) = common_split_size(history) {
+        sizes = joined(sizes, split_size, history.input_files.unwrap_or(1) as usize);
     }
-    match sizes.iter().all(|&size| size == sizes[0]) {
-        true => Group::new(sizes.len(), Sizes::Fixed(Bytes(sizes[0]))),
-        false => Group::new(
+    if sizes.iter().all(|&size| size == sizes[0]) {
+        Group::new(sizes.len(), Sizes::Fixed(Bytes(sizes[0])))
+    } else {
+        Group::new(
             sizes.len(),
             Sizes::List(sizes.into_iter().map(Bytes).collect()),
-        ),
+        )
     }
+}
+
+/// The sizes of about so many `files` that would be cut into these splits.
+///
+/// Each split that is not full is the end of a file, and the full ones are dealt out among the files.
+fn joined(mut sizes: Vec<u64>, split_size: u64, files: usize) -> Vec<u64> {
+    let tasks = sizes.len();
+    sizes.retain(|&bytes| bytes.abs_diff(split_size) > split_size / OVERREAD);
+    let full = tasks - sizes.len();
+    let files = files.clamp(sizes.len().max(1), tasks);
+    sizes.resize(files, 0);
+    sizes.sort_unstable();
+    for (index, bytes) in sizes.iter_mut().enumerate() {
+        let dealt = full / files + usize::from(index < full % files);
+        *bytes += split_size * dealt as u64;
+    }
+    sizes
 }
 
 /// Where the number of combined files is unknown, the number whose splits are most like the run's tasks.
 pub(super) fn refined(scenario: &Scenario, history: &History) -> Result<Scenario> {
-    let mut real: Vec<_> = finished_maps(history)
-        .map(|attempt| attempt.counters.input_bytes)
-        .collect();
+    let mut real = task_sizes(history);
     if history.input_files.is_some()
         || history.conf.is_none()
         || real.is_empty()
@@ -183,26 +201,31 @@ pub(super) fn refined(scenario: &Scenario, history: &History) -> Result<Scenario
         return Ok(scenario.clone());
     }
     real.sort_unstable_by_key(|&bytes| Reverse(bytes));
-    let mut best = (u64::MAX, scenario.clone());
-    for per_task in [1.0, 0.25, 0.5, 0.75, 1.5, 2.0, 3.0, 4.0, 8.0] {
-        let count = ((real.len() as f64 * per_task) as usize).max(1);
-        let size = Sizes::Fixed(Bytes(history.counters.input_bytes / count as u64));
-        let trial = with_files(scenario, Group::new(count, size))?;
-        let ours = splits(&trial)?.splits;
-        let lengths = longest_first(&ours)
-            .into_iter()
-            .map(|split| ours.length(split as usize))
-            .chain(std::iter::repeat(0));
-        let misfit = real
-            .iter()
-            .zip(lengths)
-            .map(|(&real, ours)| real.abs_diff(ours))
-            .sum::<u64>();
-        let misfit =
-            misfit.saturating_add(real[0].saturating_mul(ours.len().abs_diff(real.len()) as u64));
-        if misfit < best.0 {
-            best = (misfit, trial);
+    let mut best = scenario.clone();
+    let mut least_misfit = u64::MAX;
+    for per_task in FILES_PER_TASK {
+        let count = ((real.len() as f64 * per_task) as u64).max(1);
+        let trial = with_files(scenario, equal_files(history, count))?;
+        let misfit = misfit(&real, &splits(&trial)?.splits);
+        if misfit < least_misfit {
+            least_misfit = misfit;
+            best = trial;
         }
     }
-    Ok(best.1)
+    Ok(best)
+}
+
+/// The bytes by which `ours` differ from the `real` sizes, longest first. A split too many or too few counts as the longest.
+fn misfit(real: &[u64], ours: &Splits) -> u64 {
+    let lengths = longest_first(ours)
+        .into_iter()
+        .map(|split| ours.length(split as usize))
+        .chain(iter::repeat(0));
+    let in_lengths: u64 = real
+        .iter()
+        .zip(lengths)
+        .map(|(&real, ours)| real.abs_diff(ours))
+        .sum();
+    let in_count = real[0].saturating_mul(ours.len().abs_diff(real.len()) as u64);
+    in_lengths.saturating_add(in_count)
 }

@@ -12,6 +12,7 @@ use self::row::{Row, TERMS, Terms};
 use self::slow_hosts::slow_hosts;
 use super::regression::{Observation, Prior, Solution, dot, regress};
 use super::samples::Sample;
+use crate::engine::Launch;
 use crate::job::{Costs, Crowding};
 use crate::study::statistics::median;
 
@@ -46,7 +47,7 @@ pub(super) struct Fit {
 
 impl Fit {
     /// Fits the samples of tasks that ran on nodes with so many `cores`.
-    pub fn of(samples: &[Sample], typical: &Costs, cores: f64) -> Self {
+    pub fn of(samples: &[Sample], typical: &Costs, cores: f64, launch: Launch) -> Self {
         let crowd = samples
             .iter()
             .map(|sample| sample.company.round() as u32)
@@ -69,9 +70,8 @@ impl Fit {
             fit = Self::solve(&rows, priors, crowd);
         }
         fit.add_if_significant(&[WARMUP], &rows);
-        // Spark's shortest tasks only seem alone, between two launches, which would pass for a cause of their speed.
-        let is_spark = samples.iter().any(|sample| sample.is_cold);
-        if !is_spark {
+        // The shortest tasks in threads only seem alone, between two launches, which would pass for a cause of their speed.
+        if launch != Launch::Thread {
             for terms in CROWDING_TRIALS {
                 fit.add_if_significant(terms, &rows);
             }
