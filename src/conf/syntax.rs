@@ -55,43 +55,19 @@ impl Syntax {
     pub fn whole(self, text: &str) -> Option<i64> {
         let number = text.trim_end_matches(char::is_alphabetic);
         let unit = &text[number.len()..];
-        let lower = unit.to_ascii_lowercase();
-        let binary = |unit: &str| match unit.len() {
-            0 => Some(1),
-            1 => "kmgtpe".find(unit).map(|power| 1 << (10 * (power + 1))),
-            _ => None,
-        };
-        let times = |each: Option<i64>| number.parse::<i64>().ok()?.checked_mul(each?);
+        let times = |each: i64| number.parse::<i64>().ok()?.checked_mul(each);
         match self {
-            Self::Int => Self::Long
-                .whole(text)
-                .filter(|&value| i32::try_from(value).is_ok()),
-            Self::Long | Self::PlainBytes => {
-                let (sign, digits) = text
-                    .strip_prefix('-')
-                    .map_or((1, text), |digits| (-1, digits));
-                match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-                    Some(hex) => i64::from_str_radix(hex, 16).ok()?.checked_mul(sign),
-                    None => text.parse().ok(),
-                }
-            }
-            Self::HadoopBytes => times(binary(&lower)),
-            Self::YarnMemory => {
-                let unit = match unit {
-                    "" => "Mi".into(),
-                    _ if unit.ends_with('i') => unit.into(),
-                    _ => format!("{unit}B"),
-                };
-                Some((format!("{number}{unit}").parse::<Bytes>().ok()?.0 >> 20) as i64)
-            }
-            Self::Heap => Some(Self::HadoopBytes.whole(text.strip_prefix("-Xmx")?)? >> 20),
-            Self::SparkBytes => times(binary(lower.strip_suffix('b').unwrap_or(&lower))),
-            Self::SparkMemory if unit.is_empty() => times(Some(1)),
-            Self::SparkMemory => Some(Self::SparkBytes.whole(text)? >> 20),
-            Self::SparkTime if unit.is_empty() => times(Some(1)),
-            Self::SparkTime => times(Some(
-                (format!("1{unit}").parse::<Span>().ok()?.secs() * 1e3).round() as i64,
-            )),
+            Self::Int => long(text).filter(|&value| i32::try_from(value).is_ok()),
+            Self::Long | Self::PlainBytes => long(text),
+            Self::HadoopBytes => times(binary_unit(unit)?),
+            Self::YarnMemory => yarn_memory(number, unit),
+            Self::Heap => Self::HadoopBytes
+                .whole(text.strip_prefix("-Xmx")?)
+                .map(in_mib),
+            Self::SparkBytes => times(binary_unit(unit.strip_suffix(['b', 'B']).unwrap_or(unit))?),
+            Self::SparkMemory | Self::SparkTime if unit.is_empty() => times(1),
+            Self::SparkMemory => Self::SparkBytes.whole(text).map(in_mib),
+            Self::SparkTime => times(millis_in(unit)?),
             Self::Raw | Self::Text | Self::Bool | Self::Float | Self::LocalMaster => None,
         }
     }
@@ -112,6 +88,46 @@ impl Syntax {
     }
 }
 
+/// A decimal or `0x` hexadecimal number, as Hadoop's `Configuration` reads it.
+fn long(text: &str) -> Option<i64> {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
+        Some(hex) => i64::from_str_radix(hex, 16).ok()?.checked_mul(sign),
+        None => text.parse().ok(),
+    }
+}
+
+/// The bytes in a unit of one letter, or of none.
+fn binary_unit(unit: &str) -> Option<i64> {
+    const UNITS: [&str; 7] = ["", "k", "m", "g", "t", "p", "e"];
+    let power = UNITS
+        .iter()
+        .position(|known| known.eq_ignore_ascii_case(unit))?;
+    Some(1024_i64.pow(power as u32))
+}
+
+fn in_mib(bytes: i64) -> i64 {
+    bytes >> 20
+}
+
+fn yarn_memory(number: &str, unit: &str) -> Option<i64> {
+    let text = if unit.is_empty() {
+        format!("{number}Mi")
+    } else if unit.ends_with('i') {
+        format!("{number}{unit}")
+    } else {
+        format!("{number}{unit}B")
+    };
+    let bytes: Bytes = text.parse().ok()?;
+    Some((bytes.0 / Bytes::mib(1).0) as i64)
+}
+
+fn millis_in(unit: &str) -> Option<i64> {
+    let one: Span = format!("1{unit}").parse().ok()?;
+    Some((one.secs() * 1e3).round() as i64)
+}
+
 /// Java's floating-point text, which may end in `f` or `d`.
 pub(super) fn float(text: &str) -> Option<f64> {
     text.trim_end_matches(['f', 'F', 'd', 'D'])
@@ -124,13 +140,7 @@ pub(super) fn float(text: &str) -> Option<f64> {
 pub(super) fn intended_bytes(text: &str) -> Option<u64> {
     text.split('*').try_fold(1u64, |product, factor| {
         let factor = factor.replace(',', "");
-        product.checked_mul(
-            factor
-                .trim()
-                .trim_end_matches(['b', 'B', 'l', 'L'])
-                .parse::<Bytes>()
-                .ok()?
-                .0,
-        )
+        let digits = factor.trim().trim_end_matches(['b', 'B', 'l', 'L']);
+        product.checked_mul(digits.parse::<Bytes>().ok()?.0)
     })
 }

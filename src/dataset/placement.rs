@@ -10,6 +10,9 @@ use crate::cluster::{NodeId, Storage, Topology};
 use crate::ragged::Ragged;
 use crate::random::{Seed, Stream};
 
+/// HDFS has a rule of its own for each of the first so many replicas, which is also how many most blocks have.
+const USUAL_REPLICAS: usize = 3;
+
 /// The replicas of every block of a dataset.
 pub(crate) struct Placement<'a> {
     pub dataset: &'a Dataset,
@@ -33,7 +36,9 @@ impl<'a> Placement<'a> {
     ) -> Self {
         if dataset.storage != Storage::Hdfs {
             let mut replicas = Ragged::default();
-            (0..dataset.block_count()).for_each(|_| replicas.push_row([NodeId(0)]));
+            for _ in 0..dataset.block_count() {
+                replicas.push_row([NodeId(0)]);
+            }
             return Self {
                 dataset,
                 topology: &NOWHERE,
@@ -49,7 +54,10 @@ impl<'a> Placement<'a> {
         }
         let mut hdfs = Hdfs {
             topology,
-            replicas: Ragged::with_capacity(dataset.block_count(), 3 * dataset.block_count()),
+            replicas: Ragged::with_capacity(
+                dataset.block_count(),
+                USUAL_REPLICAS * dataset.block_count(),
+            ),
             rng: seed.named("placement").stream(),
         };
         let loader = hdfs.any_node();
@@ -90,44 +98,53 @@ struct Hdfs<'a> {
 
 impl Hdfs<'_> {
     fn place(&mut self, writer: Option<NodeId>, replication: usize) {
-        let (topology, nodes) = (self.topology, self.topology.node_count());
+        let wanted = replication.min(self.topology.node_count());
         let first = writer.unwrap_or_else(|| self.any_node());
         self.replicas.push(first);
-        let wanted = replication.min(nodes);
-        if wanted >= 2 {
-            let (home, one_rack) = (topology.rack_of(first), topology.rack_count() == 1);
-            let second = self.draw(|node| {
-                if one_rack {
-                    node != first
-                } else {
-                    topology.rack_of(node) != home
-                }
-            });
+        if wanted > 1 {
+            let second = self.second_replica(first);
             self.replicas.push(second);
-            if wanted >= 3 {
-                let near = [
-                    topology.members(topology.rack_of(second)),
-                    topology.members(home),
-                ];
-                let third = match near.into_iter().find(|rack| rack.len() > 1) {
-                    Some(rack) => loop {
-                        let node = rack[self.rng.random_range(0..rack.len() as u32) as usize];
-                        if node != first && node != second {
-                            break node;
-                        }
-                    },
-                    None => self.draw(|node| node != first && node != second),
-                };
+            if wanted > 2 {
+                let third = self.third_replica(first, second);
                 self.replicas.push(third);
-                (3..wanted).for_each(|_| self.place_further(wanted));
             }
+        }
+        for _ in USUAL_REPLICAS..wanted {
+            self.place_further(wanted);
         }
         self.replicas.close_row();
     }
 
+    /// The second replica goes to another rack, if there is one.
+    fn second_replica(&mut self, first: NodeId) -> NodeId {
+        let topology = self.topology;
+        if topology.rack_count() == 1 {
+            return self.draw(|node| node != first);
+        }
+        let first_rack = topology.rack_of(first);
+        self.draw(|node| topology.rack_of(node) != first_rack)
+    }
+
+    /// The third replica shares the second's rack, or else the first's, or else goes anywhere.
+    fn third_replica(&mut self, first: NodeId, second: NodeId) -> NodeId {
+        let topology = self.topology;
+        let is_free = |node| node != first && node != second;
+        let racks = [second, first].map(|node| topology.members(topology.rack_of(node)));
+        let Some(rack) = racks.into_iter().find(|rack| rack.len() > 1) else {
+            return self.draw(is_free);
+        };
+        loop {
+            let node = rack[self.rng.random_range(0..rack.len() as u32) as usize];
+            if is_free(node) {
+                return node;
+            }
+        }
+    }
+
     /// A fourth or later replica goes to any node whose rack is under the cap, if there is one.
     fn place_further(&mut self, wanted: usize) {
-        let (topology, racks) = (self.topology, self.topology.rack_count());
+        let topology = self.topology;
+        let racks = topology.rack_count();
         let cap = if racks == 1 {
             wanted
         } else {

@@ -1,5 +1,8 @@
 //! `CombineFileInputFormat`: chunks of many files fill each split, by node, then by rack, then from what is left.
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 use super::hash_order::sort_as_hash_map;
 use super::{Chunk, FileId, Input, Splits, check_count, exactly};
 use crate::cluster::{NodeId, RackId, Topology};
@@ -28,20 +31,17 @@ impl Limits {
             if let (Some(low), Some(high)) = (read(lower)?, read(upper)?)
                 && low > high
             {
-                let short = |prop: Prop| {
-                    prop.name()
-                        .trim_start_matches("mapreduce.input.fileinputformat.split.")
-                };
-                return Err(Error::refused(format!(
+                let message = format!(
                     "Hadoop refuses {} {low} above {} {high}",
-                    short(lower),
-                    short(upper)
-                ))
-                .remedy(format!(
+                    short_name(lower),
+                    short_name(upper)
+                );
+                let remedy = format!(
                     "set {} to at most {high}, or raise {}",
                     lower.name(),
                     upper.name()
-                )));
+                );
+                return Err(Error::refused(message).remedy(remedy));
             }
         }
         Ok(Self {
@@ -58,20 +58,12 @@ impl Limits {
         pools: &[Vec<FileId>],
         shares_hosts: bool,
     ) -> Result<Splits> {
-        let max = self.max.unwrap_or(u64::MAX);
-        let count_of = |file| match input.size(file) {
-            size if size <= max.min(input.dataset.kind(file).extent)
-                || !input.is_splittable(file) =>
-            {
-                1
-            }
-            size => input
-                .dataset
-                .blocks_within(file, 0..size)
-                .map(|(_, length)| length.div_ceil(max))
-                .sum(),
-        };
-        let count = check_count(pools.iter().flatten().map(|&file| count_of(file)).sum())?;
+        let max = self.max_or_endless();
+        let counts = pools
+            .iter()
+            .flatten()
+            .map(|&file| chunk_count(input, file, max));
+        let count = check_count(counts.sum())?;
         let mut combiner = Combiner {
             limits: self,
             input,
@@ -79,27 +71,22 @@ impl Limits {
             hosts_met: vec![Vec::new(); input.topology().rack_count() + 1],
             made: Passes::default(),
         };
-        for pool in pools.iter().filter(|pool| !pool.is_empty()) {
+        for files in pools.iter().filter(|files| !files.is_empty()) {
             if !shares_hosts {
                 combiner.hosts_met.iter_mut().for_each(Vec::clear);
             }
-            combiner.combine(&mut Pool::new(
-                input,
-                pool,
-                max,
-                if pools.len() == 1 { count } else { pool.len() },
-            ));
+            let room = if pools.len() == 1 { count } else { files.len() };
+            combiner.combine(&mut Pool::new(input, files, max, room));
         }
-        let Combiner {
-            mut splits,
-            made:
-                Passes {
-                    by_node,
-                    by_rack,
-                    overflow,
-                },
-            ..
-        } = combiner;
+        self.explain(pools, &combiner.made, &mut combiner.splits);
+        Ok(combiner.splits)
+    }
+
+    fn max_or_endless(self) -> u64 {
+        self.max.unwrap_or(u64::MAX)
+    }
+
+    fn explain(self, pools: &[Vec<FileId>], made: &Passes, splits: &mut Splits) {
         let files = counted(pools.iter().map(Vec::len).sum(), "file");
         splits.explain(match self.max {
             Some(max) => format!(
@@ -109,30 +96,35 @@ impl Limits {
             ),
             None => format!("maxsize is unset, so nothing ends a split while {files} fill it"),
         });
-        let least = |limit: Option<u64>| {
-            limit.map_or(String::new(), |least| {
+        let mut tell = |pass: &str, made: usize, least: Option<u64>| {
+            let short = least.map_or(String::new(), |least| {
                 format!(" (short ones from {})", counted(least as usize, "byte"))
-            })
+            });
+            splits.explain(format!("{pass}: {}{short}", counted(made, "split")));
         };
-        splits.explain(format!(
-            "node pass: {}{}",
-            counted(by_node, "split"),
-            least(self.per_node)
-        ));
-        splits.explain(format!(
-            "rack pass: {}{}",
-            counted(by_rack, "split"),
-            least(self.per_rack)
-        ));
-        splits.explain(format!("overflow: {}", counted(overflow, "split")));
+        tell("node pass", made.by_node, self.per_node);
+        tell("rack pass", made.by_rack, self.per_rack);
+        tell("overflow", made.overflow, None);
         if pools.len() > 1 {
-            splits.explain(format!(
-                "{} pools were combined apart",
-                grouped(pools.len() as u64)
-            ));
+            let pools = grouped(pools.len() as u64);
+            splits.explain(format!("{pools} pools were combined apart"));
         }
-        Ok(splits)
     }
+}
+
+fn short_name(prop: Prop) -> &'static str {
+    prop.name()
+        .trim_start_matches("mapreduce.input.fileinputformat.split.")
+}
+
+/// How many chunks of at most `max` bytes a file is cut into.
+fn chunk_count(input: Input, file: FileId, max: u64) -> u64 {
+    let size = input.size(file);
+    if size <= max.min(input.dataset.kind(file).extent) || !input.is_splittable(file) {
+        return 1;
+    }
+    let blocks = input.dataset.blocks_within(file, 0..size);
+    blocks.map(|(_, length)| length.div_ceil(max)).sum()
 }
 
 /// The chunks of one pool, and which of them a split has claimed.
@@ -148,7 +140,8 @@ const CLAIMED: u64 = 1 << 63;
 impl<'a> Pool<'a> {
     /// `room` is for as many chunks as there may be.
     fn new(input: Input<'a>, files: &[FileId], max: u64, room: usize) -> Self {
-        let (mut chunks, mut replicas) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let mut chunks = Vec::with_capacity(room);
+        let mut replicas = Vec::with_capacity(room);
         for &file in files {
             let size = input.size(file);
             if size == 0 || !input.is_splittable(file) {
@@ -190,9 +183,12 @@ impl<'a> Pool<'a> {
     /// Claims the unclaimed chunks at the front of `list` into `fill` until they reach `max`. Gives their sum.
     fn fill(&mut self, list: &mut &[u32], max: u64, fill: &mut Vec<u32>) -> u64 {
         fill.clear();
-        let (mut sum, mut seen) = (0, 0);
+        let mut sum = 0;
+        let mut seen = 0;
         // Whether a chunk is claimed is a coin toss, so the loop does not branch on it.
-        while let (true, Some(&chunk)) = (sum < max, list.get(seen)) {
+        while sum < max
+            && let Some(&chunk) = list.get(seen)
+        {
             let state = &mut self.states[chunk as usize];
             let is_free = *state < CLAIMED;
             sum += std::hint::select_unpredictable(is_free, *state, 0);
@@ -206,9 +202,9 @@ impl<'a> Pool<'a> {
     }
 
     fn unclaim(&mut self, chunks: &[u32]) {
-        chunks
-            .iter()
-            .for_each(|&chunk| self.states[chunk as usize] &= !CLAIMED);
+        for &chunk in chunks {
+            self.states[chunk as usize] &= !CLAIMED;
+        }
     }
 
     fn chunks_of<'b>(&'b self, fill: &'b [u32]) -> impl Iterator<Item = Chunk> + 'b {
@@ -240,119 +236,117 @@ struct NodeTurn<'a> {
     has_split: bool,
 }
 
+/// A rack that still takes turns in the rack pass.
+struct RackTurn<'a> {
+    hosts: Vec<NodeId>,
+    chunks: &'a [u32],
+}
+
+/// Where a walk over a pool's replicas first comes upon a node or a rack.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct FirstMet {
+    chunk: usize,
+    /// `None` for a chunk that has no replicas.
+    replica: Option<usize>,
+}
+
 impl Combiner<'_> {
     fn combine(&mut self, pool: &mut Pool) {
         let topology = self.input.topology();
         let by_node = Ragged::grouped(topology.node_count(), |lists| {
             for (chunk, replicas) in pool.replicas.iter().enumerate() {
-                replicas
-                    .iter()
-                    .for_each(|node| lists.add(node.index(), chunk as u32));
+                for node in *replicas {
+                    lists.add(node.index(), chunk as u32);
+                }
             }
         });
-        let met_at = |node: NodeId| {
-            let first = *by_node.row(node.index()).first()? as usize;
-            Some((
-                first,
-                pool.replicas[first]
-                    .iter()
-                    .position(|&replica| replica == node),
-            ))
-        };
-        let mut nodes: Vec<_> = topology
-            .nodes()
-            .filter(|&node| met_at(node).is_some())
-            .collect();
-        nodes.sort_by_cached_key(|&node| met_at(node));
-
-        let mut racks: Vec<_> = nodes
-            .iter()
-            .map(|&node| (met_at(node), topology.rack_of(node)))
-            .collect();
-        let first_empty = pool
-            .replicas
-            .iter()
-            .position(|replicas| replicas.is_empty());
-        racks.extend(first_empty.map(|chunk| (Some((chunk, None)), self.default_rack())));
-        racks.sort();
-        let mut racks: Vec<_> = racks
-            .into_iter()
-            .map(|(_, rack)| rack)
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect();
+        let met = nodes_as_met(topology, pool, &by_node);
+        let mut racks = self.racks_as_met(pool, &met);
+        let mut nodes: Vec<_> = met.into_iter().map(|(_, node)| node).collect();
         for &node in &nodes {
-            let met = &mut self.hosts_met[topology.rack_of(node).index()];
-            if topology.rack_name(topology.rack_of(node)) != Topology::DEFAULT_RACK
-                && !met.contains(&node)
-            {
-                met.push(node);
+            let rack = topology.rack_of(node);
+            let hosts = &mut self.hosts_met[rack.index()];
+            if topology.rack_name(rack) != Topology::DEFAULT_RACK && !hosts.contains(&node) {
+                hosts.push(node);
             }
         }
         sort_as_hash_map(&mut nodes, |node| topology.host(node));
         sort_as_hash_map(&mut racks, |rack| rack_name(topology, rack));
 
-        self.node_pass(
-            pool,
-            nodes
-                .into_iter()
-                .map(|node| NodeTurn {
-                    node,
-                    chunks: by_node.row(node.index()),
-                    has_split: false,
-                })
-                .collect(),
-        );
+        self.node_pass(pool, &nodes, &by_node);
         let overflow = self.rack_pass(pool, &racks);
         self.overflow_pass(pool, &overflow);
     }
 
-    fn node_pass(&mut self, pool: &mut Pool, mut nodes: Vec<NodeTurn>) {
-        let (max, mut fill) = (self.limits.max.unwrap_or(u64::MAX), Vec::new());
-        while !nodes.is_empty() {
-            nodes.retain_mut(
-                |NodeTurn {
-                     node,
-                     chunks,
-                     has_split,
-                 }| {
-                    let sum = pool.fill(chunks, max, &mut fill);
-                    if sum >= max
-                        || !*has_split && self.limits.per_node.is_some_and(|least| sum >= least)
-                    {
-                        self.splits.push(pool.chunks_of(&fill), [*node]);
-                        self.made.by_node += 1;
-                        *has_split = true;
-                    } else {
-                        pool.unclaim(&fill);
-                    }
-                    sum >= max
-                },
-            );
+    /// The racks of `nodes`, and that of the chunks with no replicas, in the order in which Hadoop meets them.
+    fn racks_as_met(&self, pool: &Pool, nodes: &[(FirstMet, NodeId)]) -> Vec<RackId> {
+        let topology = self.input.topology();
+        let mut met: Vec<_> = nodes
+            .iter()
+            .map(|&(at, node)| (at, topology.rack_of(node)))
+            .collect();
+        if let Some(chunk) = pool.replicas.iter().position(|hosts| hosts.is_empty()) {
+            let replica = None;
+            met.push((FirstMet { chunk, replica }, self.default_rack()));
+        }
+        met.sort();
+        distinct(met.into_iter().map(|(_, rack)| rack))
+    }
+
+    fn node_pass(&mut self, pool: &mut Pool, nodes: &[NodeId], by_node: &Ragged<u32>) {
+        let max = self.limits.max_or_endless();
+        let mut turns: Vec<_> = nodes
+            .iter()
+            .map(|&node| NodeTurn {
+                node,
+                chunks: by_node.row(node.index()),
+                has_split: false,
+            })
+            .collect();
+        let mut fill = Vec::new();
+        while !turns.is_empty() {
+            turns.retain_mut(|turn| {
+                let sum = pool.fill(&mut turn.chunks, max, &mut fill);
+                let is_full = sum >= max;
+                let is_enough = self.limits.per_node.is_some_and(|least| sum >= least);
+                if is_full || is_enough && !turn.has_split {
+                    self.splits.push(pool.chunks_of(&fill), [turn.node]);
+                    self.made.by_node += 1;
+                    turn.has_split = true;
+                } else {
+                    pool.unclaim(&fill);
+                }
+                is_full
+            });
         }
     }
 
     /// Gives the chunks that no rack could make a split of.
     fn rack_pass(&mut self, pool: &mut Pool, racks: &[RackId]) -> Vec<u32> {
+        let max = self.limits.max_or_endless();
         let default_rack = self.default_rack();
         let by_rack = Ragged::grouped(self.hosts_met.len(), |lists| {
             for chunk in (0..pool.chunks.len()).filter(|&chunk| pool.states[chunk] < CLAIMED) {
-                self.racks_of(pool, chunk, default_rack)
-                    .for_each(|rack| lists.add(rack.index(), chunk as u32));
+                for rack in self.racks_of(pool, chunk, default_rack) {
+                    lists.add(rack.index(), chunk as u32);
+                }
             }
         });
-        let mut racks: Vec<_> = racks
+        let mut turns: Vec<_> = racks
             .iter()
-            .map(|&rack| (self.hosts_of(&[rack]), by_rack.row(rack.index())))
+            .map(|&rack| RackTurn {
+                hosts: self.hosts_of(&[rack]),
+                chunks: by_rack.row(rack.index()),
+            })
             .collect();
-        let (max, mut fill, mut overflow) =
-            (self.limits.max.unwrap_or(u64::MAX), Vec::new(), Vec::new());
-        while !racks.is_empty() {
-            racks.retain_mut(|(hosts, list)| {
-                let sum = pool.fill(list, max, &mut fill);
+        let mut fill = Vec::new();
+        let mut overflow = Vec::new();
+        while !turns.is_empty() {
+            turns.retain_mut(|turn| {
+                let sum = pool.fill(&mut turn.chunks, max, &mut fill);
                 if sum >= self.limits.per_rack.unwrap_or(max) {
                     self.splits
-                        .push(pool.chunks_of(&fill), hosts.iter().copied());
+                        .push(pool.chunks_of(&fill), turn.hosts.iter().copied());
                     self.made.by_rack += 1;
                 } else {
                     overflow.extend(&fill);
@@ -364,21 +358,14 @@ impl Combiner<'_> {
     }
 
     fn overflow_pass(&mut self, pool: &mut Pool, mut overflow: &[u32]) {
+        let max = self.limits.max_or_endless();
+        let default_rack = self.default_rack();
+        let mut fill = Vec::new();
         pool.unclaim(overflow);
-        let (default_rack, mut fill) = (self.default_rack(), Vec::new());
         while !overflow.is_empty() {
-            pool.fill(
-                &mut overflow,
-                self.limits.max.unwrap_or(u64::MAX),
-                &mut fill,
-            );
-            let racks = fill
-                .iter()
-                .flat_map(|&chunk| self.racks_of(pool, chunk as usize, default_rack));
-            let mut racks: Vec<_> = racks
-                .collect::<indexmap::IndexSet<_, rustc_hash::FxBuildHasher>>()
-                .into_iter()
-                .collect();
+            pool.fill(&mut overflow, max, &mut fill);
+            let racks_of = |&chunk: &u32| self.racks_of(pool, chunk as usize, default_rack);
+            let mut racks = distinct(fill.iter().flat_map(racks_of));
             sort_as_hash_map(&mut racks, |rack| rack_name(self.input.topology(), rack));
             let hosts = self.hosts_of(&racks);
             self.splits.push(pool.chunks_of(&fill), hosts);
@@ -418,6 +405,28 @@ impl Combiner<'_> {
         sort_as_hash_map(&mut hosts, name);
         hosts
     }
+}
+
+/// The nodes that hold any of a pool's chunks, in the order in which Hadoop meets them.
+fn nodes_as_met(
+    topology: &Topology,
+    pool: &Pool,
+    by_node: &Ragged<u32>,
+) -> Vec<(FirstMet, NodeId)> {
+    let first_met = |node: NodeId| {
+        let chunk = *by_node.row(node.index()).first()? as usize;
+        let replica = pool.replicas[chunk].iter().position(|&host| host == node);
+        Some((FirstMet { chunk, replica }, node))
+    };
+    let mut nodes: Vec<_> = topology.nodes().filter_map(first_met).collect();
+    nodes.sort_by_key(|&(at, _)| at);
+    nodes
+}
+
+/// Each rack once, where it first comes.
+fn distinct(racks: impl Iterator<Item = RackId>) -> Vec<RackId> {
+    let racks: IndexSet<_, FxBuildHasher> = racks.collect();
+    racks.into_iter().collect()
 }
 
 fn rack_name(topology: &Topology, rack: RackId) -> &str {

@@ -17,6 +17,13 @@ pub(crate) struct Bounds {
     pub max: Option<u64>,
 }
 
+/// How one file is cut.
+struct Pieces {
+    split_size: u64,
+    /// How many pieces of that size come before the last.
+    full: u64,
+}
+
 /// How many files met each fate, for the account.
 #[derive(Default)]
 struct Fates {
@@ -26,6 +33,28 @@ struct Fates {
     unsplittable: usize,
 }
 
+impl Fates {
+    fn explain(&self, splits: &mut Splits) {
+        let whole = self.small + self.stretched + self.unsplittable;
+        let pieces = counted(splits.len() - whole, "split");
+        let mut tell = |files: usize, fate: &str| {
+            if files > 0 {
+                splits.explain(format!("{} {fate}", counted(files, "file")));
+            }
+        };
+        tell(self.cut, &format!("cut into {pieces}"));
+        tell(self.small, "no larger than the split size: one split each");
+        tell(
+            self.stretched,
+            &format!("within {ALLOWANCE} times the split size: one split each"),
+        );
+        tell(
+            self.unsplittable,
+            "larger, but unsplittable: one split each",
+        );
+    }
+}
+
 impl Bounds {
     fn split_size(self, block_size: u64) -> u64 {
         self.min
@@ -33,19 +62,19 @@ impl Bounds {
             .max(1)
     }
 
-    /// The split size of `file`, and how many full pieces come before its last.
     #[inline]
-    fn pieces(self, input: Input, file: FileId) -> (u64, u64) {
+    fn pieces(self, input: Input, file: FileId) -> Pieces {
         let size = input.size(file);
-        let each = self.split_size(input.block_size(file));
-        if size <= each || !input.is_splittable(file) {
-            return (each, 0);
+        let split_size = self.split_size(input.block_size(file));
+        let mut full = 0;
+        if size > split_size && input.is_splittable(file) {
+            // Only the last two pieces can be in doubt.
+            full = (size / split_size).saturating_sub(2);
+            while (size - full * split_size) as f64 / split_size as f64 > ALLOWANCE {
+                full += 1;
+            }
         }
-        let mut full = (size / each).saturating_sub(2);
-        while (size - full * each) as f64 / each as f64 > ALLOWANCE {
-            full += 1;
-        }
-        (each, full)
+        Pieces { split_size, full }
     }
 
     /// Cuts every file, and lets `add` choose each piece's hosts. `max_name` is what the upper bound is called.
@@ -55,38 +84,26 @@ impl Bounds {
         max_name: &str,
         mut add: impl FnMut(&mut Splits, Chunk),
     ) -> Result<Splits> {
-        let count = check_count(
-            input
-                .files()
-                .map(|file| self.pieces(input, file).1 + 1)
-                .sum(),
-        )?;
+        let counts = input.files().map(|file| self.pieces(input, file).full + 1);
+        let count = check_count(counts.sum())?;
         let mut splits = Splits::with_capacity(count, count);
         let mut fates = Fates::default();
         for file in input.files() {
-            let (each, full) = self.pieces(input, file);
-            (0..full).for_each(|piece| {
-                add(
-                    &mut splits,
-                    Chunk {
-                        file,
-                        offset: piece * each,
-                        length: each,
-                    },
-                )
-            });
-            let length = input.size(file) - full * each;
-            add(
-                &mut splits,
-                Chunk {
+            let Pieces { split_size, full } = self.pieces(input, file);
+            let rest = input.size(file) - full * split_size;
+            for piece in 0..=full {
+                let offset = piece * split_size;
+                let length = if piece < full { split_size } else { rest };
+                let chunk = Chunk {
                     file,
-                    offset: full * each,
+                    offset,
                     length,
-                },
-            );
+                };
+                add(&mut splits, chunk);
+            }
             if full > 0 {
                 fates.cut += 1;
-            } else if length <= each {
+            } else if rest <= split_size {
                 fates.small += 1;
             } else if input.is_splittable(file) {
                 fates.stretched += 1;
@@ -94,33 +111,8 @@ impl Bounds {
                 fates.unsplittable += 1;
             }
         }
-        let Fates {
-            cut,
-            small,
-            stretched,
-            unsplittable,
-        } = fates;
         self.explain(input, max_name, &mut splits);
-        let pieces = counted(count - small - stretched - unsplittable, "split");
-        for (files, fate) in [
-            (cut, format!("cut into {pieces}")),
-            (
-                small,
-                "no larger than the split size: one split each".into(),
-            ),
-            (
-                stretched,
-                "within 1.1 times the split size: one split each".into(),
-            ),
-            (
-                unsplittable,
-                "larger, but unsplittable: one split each".into(),
-            ),
-        ] {
-            if files > 0 {
-                splits.explain(format!("{} {fate}", counted(files, "file")));
-            }
-        }
+        fates.explain(&mut splits);
         Ok(splits)
     }
 
@@ -166,14 +158,11 @@ pub(crate) fn cut_for_maps(input: Input, min: u64, maps: u64) -> Result<Splits> 
     };
     let mut splits = bounds.cut(input, "the goal", |splits, chunk| {
         let mut blocks = input.replicas_within(chunk.file, chunk.range());
-        match (blocks.next(), blocks.last()) {
-            (_, Some((last, _))) => {
-                splits.push([chunk], by_bytes_held(input, chunk).take(last.len()))
-            }
-            (only, None) => splits.push(
-                [chunk],
-                only.iter().flat_map(|(hosts, _)| hosts.iter().copied()),
-            ),
+        let first = blocks.next().map_or(&[][..], |(hosts, _)| hosts);
+        match blocks.last() {
+            // A piece of several blocks names as many hosts as its last block has.
+            Some((last, _)) => splits.push([chunk], by_bytes_held(input, chunk).take(last.len())),
+            None => splits.push([chunk], first.iter().copied()),
         }
     })?;
     splits.explain(format!(
@@ -188,22 +177,16 @@ fn by_bytes_held(input: Input, chunk: Chunk) -> impl Iterator<Item = NodeId> {
     let mut hosts = Vec::new();
     let mut racks = Vec::new();
     for (replicas, bytes) in input.replicas_within(chunk.file, chunk.range()) {
-        replicas
-            .iter()
-            .for_each(|&host| tally(&mut hosts, host, bytes));
-        topology
-            .racks_of(replicas)
-            .for_each(|rack| tally(&mut racks, rack, bytes));
+        for &host in replicas {
+            tally(&mut hosts, host, bytes);
+        }
+        for rack in topology.racks_of(replicas) {
+            tally(&mut racks, rack, bytes);
+        }
     }
     racks.sort_by_key(|&(_, bytes)| Reverse(bytes));
-    hosts.sort_by_cached_key(|&(host, bytes)| {
-        (
-            racks
-                .iter()
-                .position(|&(rack, _)| rack == topology.rack_of(host)),
-            Reverse(bytes),
-        )
-    });
+    let rank_of = |wanted| racks.iter().position(|&(rack, _)| rack == wanted);
+    hosts.sort_by_cached_key(|&(host, bytes)| (rank_of(topology.rack_of(host)), Reverse(bytes)));
     hosts.into_iter().map(|(host, _)| host)
 }
 

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::{Input, Splits, exactly};
-use crate::cluster::{NodeId, RackId};
+use indexmap::IndexSet;
+
+use super::{Chunk, Input, Splits, exactly};
+use crate::cluster::{NodeId, RackId, Topology};
 use crate::conf::{Conf, Prop, Release};
 use crate::ragged::Ragged;
 use crate::units::counted;
@@ -11,6 +13,8 @@ use crate::{Error, Result};
 
 /// The list of pieces that have no host. It takes its turn by this name.
 const NO_HOST: &str = "EmptyLocation";
+/// Small groups are allowed after a round in which no more than one node in this many made a group.
+const FEW_NODES: usize = 10;
 
 /// The settings that steer grouping.
 pub(crate) struct Grouping {
@@ -33,13 +37,46 @@ struct Quota {
     count: u64,
 }
 
+impl Quota {
+    /// So many times as much. A bound that would come to nothing stays as it is.
+    fn times(self, factor: f32) -> Self {
+        let scaled = |amount: u64| match (amount as f32 * factor) as u64 {
+            0 => amount,
+            scaled => scaled,
+        };
+        Self {
+            weight: scaled(self.weight),
+            count: scaled(self.count),
+        }
+    }
+}
+
+/// How many groups to aim for, and why.
+struct Aim {
+    groups: u64,
+    reason: String,
+}
+
 /// The rules for the rounds over nodes, or for those over racks.
 struct Rounds {
     quota: Quota,
     /// Small groups are allowed after a round that made no more than this.
     few: usize,
-    /// Rounds over nodes stop when one makes nothing.
-    over_nodes: bool,
+    /// Whether a round that makes nothing is the last, which leaves the rest to the racks.
+    may_give_up: bool,
+}
+
+/// A node or a rack that still takes turns, with the pieces that it has yet to look at.
+struct Turn<'a> {
+    location: usize,
+    pieces: &'a [u32],
+}
+
+/// The pieces that one turn gathers.
+#[derive(Default)]
+struct Group {
+    pieces: Vec<u32>,
+    weight: u64,
 }
 
 impl Grouping {
@@ -58,87 +95,69 @@ impl Grouping {
         })
     }
 
-    /// How many groups to aim for, and why. Tez computes this in 32-bit floats.
-    fn wanted(&self, bytes: u64, weight: u64) -> Result<(u64, String)> {
-        if let Some(count) = self.split_count {
-            return Ok((
-                count,
-                format!("{} = {count} decides", Prop::TezSplitCount.name()),
-            ));
+    /// Tez computes this in 32-bit floats, in which `bytes` over itself need not cancel.
+    fn aim(&self, bytes: u64, weight: u64) -> Result<Aim> {
+        if let Some(groups) = self.split_count {
+            let reason = format!("{} = {groups} decides", Prop::TezSplitCount.name());
+            return Ok(Aim { groups, reason });
         }
         if self.min <= 0 || self.min > self.max {
-            return Err(Error::refused(format!(
+            let message = format!(
                 "Tez refuses min-size {} with max-size {}",
                 self.min, self.max
-            ))
-            .remedy(format!(
+            );
+            let remedy = format!(
                 "keep {} above 0 and at most {}",
                 Prop::TezMinSize.name(),
                 Prop::TezMaxSize.name()
-            )));
+            );
+            return Err(Error::refused(message).remedy(remedy));
         }
-        let (min, max) = (self.min as u64, self.max as u64);
-        let want = ((self.slots as f32 * self.waves * bytes as f32 / bytes as f32) as u64)
-            .clamp(1, i32::MAX as u64);
-        let aim = format!(
-            "{} slots x {} waves = {want} groups of {}",
+        let min = self.min as u64;
+        let max = self.max as u64;
+        let in_waves = self.slots as f32 * self.waves * bytes as f32 / bytes as f32;
+        let groups = (in_waves as u64).clamp(1, i32::MAX as u64);
+        let each = weight / groups;
+        let by_waves = format!(
+            "{} slots x {} waves = {groups} groups of {}",
             self.slots,
             self.waves,
-            exactly(weight / want)
+            exactly(each)
         );
-        let bound = |side, limit: u64| {
-            let want = weight / limit + 1;
-            (
-                want,
-                format!(
-                    "{aim}, {side} {}, which decides: aim for {want}",
-                    exactly(limit)
-                ),
-            )
+        let bounded = |side: &str, limit: u64| {
+            let groups = weight / limit + 1;
+            let limit = exactly(limit);
+            let reason = format!("{by_waves}, {side} {limit}, which decides: aim for {groups}");
+            Aim { groups, reason }
         };
-        Ok(match weight / want {
-            each if each > max => bound("above max-size", max),
-            each if each < min => bound("below min-size", min),
-            _ => (
-                want,
-                format!("{aim}, between min-size {min} and max-size {max}: the waves decide"),
-            ),
+        Ok(if each > max {
+            bounded("above max-size", max)
+        } else if each < min {
+            bounded("below min-size", min)
+        } else {
+            let reason =
+                format!("{by_waves}, between min-size {min} and max-size {max}: the waves decide");
+            Aim { groups, reason }
         })
     }
 
     /// Adds groups of the splits of `cut` to `splits`.
     pub fn group(&self, input: Input, cut: &Splits, splits: &mut Splits) -> Result<()> {
-        let mut pieces = Pieces {
-            input,
-            order: (0..cut.len() as u32).collect(),
-            cut,
-            hive: self.hive,
-        };
-        if self.hive >= Release(2, 0) {
-            let chunk = |&piece: &u32| cut.all_chunks()[piece as usize];
-            pieces
-                .order
-                .sort_by_cached_key(|piece| Reverse(chunk(piece).length));
-            for alike in pieces
-                .order
-                .chunk_by_mut(|one, other| chunk(one).length == chunk(other).length)
-            {
-                alike.sort_by_key(|piece| (input.path(chunk(piece).file), chunk(piece).offset));
-            }
-        }
+        let pieces = Pieces::new(input, cut, self.hive);
+        let count = cut.len() as u64;
         let weight: u64 = pieces.order.iter().map(|&piece| pieces.weight(piece)).sum();
-        let (want, reason) = self.wanted(input.dataset.total().0, weight)?;
+        let Aim { groups, reason } = self.aim(input.dataset.total().0, weight)?;
 
         splits.explain(reason);
-        if want >= cut.len() as u64 {
+        if groups >= count {
             splits.explain("there are no more pieces than that, so each is a split");
-            pieces.order.iter().for_each(|&piece| {
-                splits.push(pieces.chunks(&[piece]), pieces.hosts(piece).iter().copied())
-            });
+            for &piece in &pieces.order {
+                splits.push([pieces.chunk(piece)], pieces.hosts(piece).iter().copied());
+            }
         } else if self.by_length || self.by_count {
             let quota = Quota {
-                weight: weight / want,
-                count: cut.len() as u64 / want,
+                weight: weight / groups,
+                count: count / groups,
             };
             self.by_node_then_rack(&pieces, quota, splits);
         } else {
@@ -150,133 +169,120 @@ impl Grouping {
         Ok(())
     }
 
-    fn by_node_then_rack(&self, pieces: &Pieces, mut quota: Quota, splits: &mut Splits) {
+    fn by_node_then_rack(&self, pieces: &Pieces, quota: Quota, splits: &mut Splits) {
         let topology = pieces.input.topology();
         let mut claimed = vec![false; pieces.order.len()];
-        let node_at =
-            |place: usize| (place < topology.node_count()).then_some(NodeId(place as u32));
+
+        let node_at = |index| (index < topology.node_count()).then_some(NodeId(index as u32));
         let by_node = pieces.lists(topology.node_count(), &claimed, |hosts| {
             hosts.iter().map(|host| host.index())
         });
-        let lists = turns(&by_node, |place| {
-            node_at(place).map(|node| topology.host(node))
+        let nodes = turns(&by_node, |index| Some(topology.host(node_at(index)?)));
+        let few = nodes.len() / FEW_NODES;
+        let rounds = Rounds {
+            quota,
+            few,
+            may_give_up: !self.node_local_only,
+        };
+        self.take_turns(pieces, nodes, rounds, &mut claimed, |index, group| {
+            splits.push(pieces.chunks(group), node_at(index));
         });
-        let few = lists.len() / 10;
-        self.rounds(
-            pieces,
-            lists,
-            Rounds {
-                quota,
-                few,
-                over_nodes: true,
-            },
-            &mut claimed,
-            |place, group| {
-                splits.push(pieces.chunks(group), node_at(place));
-            },
-        );
-        let by_nodes = splits.len();
-        splits.explain(format!(
-            "groups of up to {} on one node: {}",
-            exactly(quota.weight),
-            counted(by_nodes, "split")
-        ));
+        let on_nodes = splits.len();
+        let size = exactly(quota.weight);
+        let made = counted(on_nodes, "split");
+        splits.explain(format!("groups of up to {size} on one node: {made}"));
         if !claimed.contains(&false) {
             return;
         }
-        let reduced = |amount: u64| {
-            Some((amount as f32 * self.rack_reduction) as u64)
-                .filter(|&less| less > 0)
-                .unwrap_or(amount)
-        };
-        quota = Quota {
-            weight: reduced(quota.weight),
-            count: reduced(quota.count),
-        };
-        let rack_at =
-            |place: usize| (place < topology.rack_count()).then_some(RackId(place as u32));
+
+        let rack_at = |index| (index < topology.rack_count()).then_some(RackId(index as u32));
         let by_rack = pieces.lists(topology.rack_count(), &claimed, |hosts| {
             topology.racks_of(hosts).map(RackId::index)
         });
-        let lists = turns(&by_rack, |place| {
-            rack_at(place).map(|rack| topology.rack_name(rack))
-        });
-        self.rounds(
-            pieces,
-            lists,
-            Rounds {
-                quota,
-                few,
-                over_nodes: false,
-            },
-            &mut claimed,
-            |place, group| {
-                let hosts: indexmap::IndexSet<_> = group
-                    .iter()
-                    .flat_map(|&piece| pieces.hosts(piece))
-                    .copied()
-                    .collect();
-                splits.push(pieces.chunks(group), hosts);
-                splits.ask_for_rack(rack_at(place));
-            },
-        );
-        let made = counted(splits.len() - by_nodes, "split");
-        splits.explain(format!(
-            "groups of up to {} in one rack: {made}",
-            exactly(quota.weight)
-        ));
-    }
-
-    /// Tries for one group from each list, round after round.
-    fn rounds(
-        &self,
-        pieces: &Pieces,
-        mut lists: Vec<(usize, &[u32])>,
-        Rounds {
+        let racks = turns(&by_rack, |index| Some(topology.rack_name(rack_at(index)?)));
+        let quota = quota.times(self.rack_reduction);
+        let rounds = Rounds {
             quota,
             few,
-            over_nodes,
-        }: Rounds,
+            may_give_up: false,
+        };
+        self.take_turns(pieces, racks, rounds, &mut claimed, |index, group| {
+            let hosts = group.iter().flat_map(|&piece| pieces.hosts(piece));
+            let hosts: IndexSet<_> = hosts.copied().collect();
+            splits.push(pieces.chunks(group), hosts);
+            splits.ask_for_rack(rack_at(index));
+        });
+        let size = exactly(quota.weight);
+        let made = counted(splits.len() - on_nodes, "split");
+        splits.explain(format!("groups of up to {size} in one rack: {made}"));
+    }
+
+    /// Tries for one group at each location, round after round, and hands each that is made to `add`.
+    fn take_turns(
+        &self,
+        pieces: &Pieces,
+        mut turns: Vec<Turn>,
+        rounds: Rounds,
         claimed: &mut [bool],
         mut add: impl FnMut(usize, &[u32]),
     ) {
-        let (mut allow_small, mut group) = (false, Vec::new());
-        while !lists.is_empty() {
+        let mut allows_small = false;
+        let mut group = Group::default();
+        while !turns.is_empty() {
             let mut made = 0;
-            lists.retain_mut(|(place, list)| {
-                let (mut weight, mut taken) = (0, 0);
-                group.clear();
-                for &piece in *list {
-                    if !claimed[piece as usize] {
-                        let too_heavy =
-                            self.by_length && weight + pieces.weight(piece) > quota.weight;
-                        if !group.is_empty()
-                            && (too_heavy || self.by_count && group.len() as u64 >= quota.count)
-                        {
-                            break;
-                        }
-                        weight += pieces.weight(piece);
-                        group.push(piece);
-                    }
-                    taken += 1;
+            turns.retain_mut(|turn| {
+                let rest = self.gather(pieces, turn.pieces, claimed, rounds.quota, &mut group);
+                if group.pieces.is_empty() {
+                    return false;
                 }
-                let is_small = (!self.by_length || weight < quota.weight / 2)
-                    && (!self.by_count || (group.len() as u64) < quota.count / 2);
-                if !group.is_empty() && (taken < list.len() || allow_small || !is_small) {
-                    group
-                        .iter()
-                        .for_each(|&piece| claimed[piece as usize] = true);
-                    *list = &list[taken..];
-                    add(*place, &group);
+                if !rest.is_empty() || allows_small || !self.is_small(&group, rounds.quota) {
+                    for &piece in &group.pieces {
+                        claimed[piece as usize] = true;
+                    }
+                    turn.pieces = rest;
+                    add(turn.location, &group.pieces);
                     made += 1;
                 }
-                !group.is_empty()
+                true
             });
-            if made == 0 && over_nodes && !self.node_local_only {
+            if made == 0 && rounds.may_give_up {
                 break;
             }
-            allow_small |= made <= few;
+            allows_small |= made <= rounds.few;
         }
+    }
+
+    /// Fills `group` with the unclaimed pieces at the front of `list`, up to the quota. Gives the rest of the list.
+    fn gather<'a>(
+        &self,
+        pieces: &Pieces,
+        list: &'a [u32],
+        claimed: &[bool],
+        quota: Quota,
+        group: &mut Group,
+    ) -> &'a [u32] {
+        group.pieces.clear();
+        group.weight = 0;
+        for (index, &piece) in list.iter().enumerate() {
+            if claimed[piece as usize] {
+                continue;
+            }
+            let weight = group.weight + pieces.weight(piece);
+            let is_too_heavy = self.by_length && weight > quota.weight;
+            let is_too_many = self.by_count && group.pieces.len() as u64 >= quota.count;
+            if !group.pieces.is_empty() && (is_too_heavy || is_too_many) {
+                return &list[index..];
+            }
+            group.weight = weight;
+            group.pieces.push(piece);
+        }
+        &[]
+    }
+
+    /// Whether a group is under half its quota by every measure that counts.
+    fn is_small(&self, group: &Group, quota: Quota) -> bool {
+        (!self.by_length || group.weight < quota.weight / 2)
+            && (!self.by_count || (group.pieces.len() as u64) < quota.count / 2)
     }
 }
 
@@ -289,9 +295,31 @@ struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
+    /// Since Hive 2 they are sorted: longest first, and then by path and offset.
+    fn new(input: Input<'a>, cut: &'a Splits, hive: Release) -> Self {
+        let chunk = |&piece: &u32| cut.all_chunks()[piece as usize];
+        let mut order: Vec<_> = (0..cut.len() as u32).collect();
+        if hive >= Release(2, 0) {
+            order.sort_by_cached_key(|piece| Reverse(chunk(piece).length));
+            for alike in order.chunk_by_mut(|one, other| chunk(one).length == chunk(other).length) {
+                alike.sort_by_key(|piece| (input.path(chunk(piece).file), chunk(piece).offset));
+            }
+        }
+        Self {
+            input,
+            cut,
+            order,
+            hive,
+        }
+    }
+
+    fn chunk(&self, piece: u32) -> Chunk {
+        self.cut.all_chunks()[piece as usize]
+    }
+
     /// Hive cannot tell an empty piece from one of unknown length, and takes it for huge.
     fn weight(&self, piece: u32) -> u64 {
-        match self.cut.all_chunks()[piece as usize].length {
+        match self.chunk(piece).length {
             0 if self.hive >= Release(2, 1) => i32::MAX as u64,
             length => length,
         }
@@ -299,46 +327,44 @@ impl<'a> Pieces<'a> {
 
     fn hosts(&self, piece: u32) -> &'a [NodeId] {
         match self.cut.hosts(piece as usize) {
-            &[only] if self.input.topology().host(only) == crate::cluster::Topology::NOWHERE => &[],
+            &[only] if self.input.topology().host(only) == Topology::NOWHERE => &[],
             hosts => hosts,
         }
     }
 
-    fn chunks(&self, group: &[u32]) -> Vec<super::Chunk> {
-        group
-            .iter()
-            .map(|&piece| self.cut.all_chunks()[piece as usize])
-            .collect()
+    fn chunks(&self, group: &[u32]) -> impl Iterator<Item = Chunk> {
+        group.iter().map(|&piece| self.chunk(piece))
     }
 
-    /// The unclaimed pieces under each of `count` places, and last those with no host.
-    fn lists<P: Iterator<Item = usize>>(
+    /// The unclaimed pieces at each of `count` locations, and last those with no host.
+    fn lists<L: Iterator<Item = usize>>(
         &self,
         count: usize,
         claimed: &[bool],
-        places: impl Fn(&'a [NodeId]) -> P,
+        locations_of: impl Fn(&'a [NodeId]) -> L,
     ) -> Ragged<u32> {
         Ragged::grouped(count + 1, |lists| {
             for &piece in self.order.iter().filter(|&&piece| !claimed[piece as usize]) {
-                match self.hosts(piece) {
-                    [] => lists.add(count, piece),
-                    hosts => places(hosts).for_each(|place| lists.add(place, piece)),
+                let hosts = self.hosts(piece);
+                if hosts.is_empty() {
+                    lists.add(count, piece);
+                }
+                for location in locations_of(hosts) {
+                    lists.add(location, piece);
                 }
             }
         })
     }
 }
 
-/// The lists that have pieces, in the order of their names.
-fn turns<'a, 'n>(
-    lists: &'a Ragged<u32>,
-    name: impl Fn(usize) -> Option<&'n str>,
-) -> Vec<(usize, &'a [u32])> {
+/// The locations that have pieces, in the order of their names.
+fn turns<'a, 'n>(lists: &'a Ragged<u32>, name: impl Fn(usize) -> Option<&'n str>) -> Vec<Turn<'a>> {
     let mut turns: Vec<_> = lists
         .rows()
         .enumerate()
-        .filter(|(_, list)| !list.is_empty())
+        .filter(|(_, pieces)| !pieces.is_empty())
+        .map(|(location, pieces)| Turn { location, pieces })
         .collect();
-    turns.sort_by_key(|&(place, _)| name(place).unwrap_or(NO_HOST));
+    turns.sort_by_key(|turn| name(turn.location).unwrap_or(NO_HOST));
     turns
 }

@@ -117,7 +117,8 @@ pub(crate) const MAX_CHUNKS: u64 = 30_000_000;
 /// Refuses, before any is made, more pieces than a client could plan.
 pub(crate) fn check_count(count: u64) -> Result<usize> {
     if count > MAX_CHUNKS {
-        let (count, limit) = (grouped(count), grouped(MAX_CHUNKS));
+        let count = grouped(count);
+        let limit = grouped(MAX_CHUNKS);
         return Err(Error::refused(format!(
             "this would cut the input into {count} pieces, past the limit of {limit}"
         ))

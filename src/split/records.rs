@@ -98,7 +98,8 @@ fn lines_of(
     delimiter: &[u8],
     emit: &mut impl FnMut(u64, &[u8]) -> ControlFlow<()>,
 ) -> io::Result<ControlFlow<()>> {
-    let (mut offset, mut line) = (bytes.start, Vec::new());
+    let mut offset = bytes.start;
+    let mut line = Vec::new();
     if offset > 0 {
         offset += next_line(&mut reader, delimiter, &mut line)?;
     }

@@ -25,9 +25,9 @@ pub(crate) fn longest_first(splits: &Splits) -> Vec<u32> {
 /// The size of `job.splitmetainfo`, which the ApplicationMaster refuses past a limit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Metadata {
-    /// With the hosts' real names, or five-letter ones where those are unknown.
+    /// With the hosts' real names, or short ones where those are unknown.
     pub least: u64,
-    /// The same, but with full names of a usual length.
+    /// With the hosts' real names, or ones of a usual length where those are unknown.
     pub likely: u64,
     pub limit: u64,
 }
@@ -35,75 +35,89 @@ pub(crate) struct Metadata {
 impl Metadata {
     const SHORT_NAME: u64 = 5;
     const FULL_NAME: u64 = 25;
+    /// The file's magic word and version.
+    const HEADER: u64 = 9;
+    /// More than the header and the count of splits can take.
+    const LONGEST_HEADER: u64 = 20;
+    /// The header of `job.split`, into which the metadata points.
+    const SPLIT_FILE_HEADER: u64 = 7;
+    /// A split's class name and two numbers in `job.split`.
+    const SPLIT_FILE_ENTRY: u64 = 64;
+    /// From here on an offset takes five bytes or more, so the exact lengths of paths no longer matter.
+    const WIDE_OFFSET: u64 = 1 << 24;
 
-    /// Within a fifth of it, or over it.
     pub fn is_near_limit(&self) -> bool {
-        self.likely > self.limit / 5 * 4
+        is_near(self.likely, self.limit)
     }
 
     /// `named` is whether the topology holds the hosts' real names. `None` if there is no limit, or it is far off.
     pub fn of(input: Input, splits: &Splits, named: bool) -> Result<Option<Self>> {
-        /// The header of `job.split`, and a split's class name and two numbers in it.
-        const SPLIT_FILE: (u64, u64) = (7, 64);
-        let varint = |value: u64| {
-            if value < 128 {
-                1
-            } else {
-                2 + u64::from(value.ilog2()) / 8
-            }
-        };
-        let conf = input.conf;
-        let kept = conf.positive(Prop::MaxSplitLocations)?.unwrap_or(0) as usize;
-        let named = named || input.topology().is_nowhere();
         let topology = input.topology();
-        let longest_name = if named {
-            topology
-                .nodes()
-                .map(|node| topology.host(node).len() as u64)
-                .max()
-        } else {
-            None
-        };
-        let widest = 1 + varint(input.dataset.total().0) + varint(u32::MAX.into());
-        let most = splits.len() as u64 * widest
-            + splits.host_count() as u64 * (1 + longest_name.unwrap_or(Self::FULL_NAME));
-        let Some(limit) = conf
-            .positive(Prop::MaxMetainfoSize)?
-            .filter(|&limit| 20 + most > limit / 5 * 4)
+        let named = named || topology.is_nowhere();
+        let kept = input.conf.positive(Prop::MaxSplitLocations)?.unwrap_or(0) as usize;
+        let limit = input.conf.positive(Prop::MaxMetainfoSize)?;
+        let Some(limit) =
+            limit.filter(|&limit| is_near(Self::at_most(input, splits, named), limit))
         else {
             return Ok(None);
         };
-        let (mut size, mut unnamed, mut offset) =
-            (9 + varint(splits.len() as u64), 0, SPLIT_FILE.0);
+        let mut size = Self::HEADER + varint_length(splits.len() as u64);
+        let mut unnamed = 0;
+        let mut offset = Self::SPLIT_FILE_HEADER;
         for split in 0..splits.len() {
-            let hosts = &splits.hosts(split)[..splits.hosts(split).len().min(kept)];
-            size += varint(hosts.len() as u64)
-                + varint(offset)
-                + varint(splits.length(split))
-                + hosts.len() as u64;
+            let hosts = splits.hosts(split);
+            let hosts = &hosts[..hosts.len().min(kept)];
+            let count = hosts.len() as u64;
+            // Each name has a byte for its length.
+            size += varint_length(count) + count;
+            size += varint_length(offset) + varint_length(splits.length(split));
             if named {
-                size += hosts
-                    .iter()
-                    .map(|&host| topology.host(host).len() as u64)
-                    .sum::<u64>();
+                let names = hosts.iter().map(|&host| topology.host(host));
+                size += names.map(|name| name.len() as u64).sum::<u64>();
             } else {
-                unnamed += hosts.len() as u64;
+                unnamed += count;
             }
-            // Past 16 MiB every offset takes five bytes or more, so there is no need to look at more paths.
-            if offset < 1 << 24 {
-                offset += splits
-                    .chunks(split)
-                    .iter()
-                    .map(|chunk| input.path(chunk.file).len() as u64 + 1)
-                    .sum::<u64>();
+            if offset < Self::WIDE_OFFSET {
+                for chunk in splits.chunks(split) {
+                    offset += input.path(chunk.file).len() as u64 + 1;
+                }
             }
-            offset += SPLIT_FILE.1;
+            offset += Self::SPLIT_FILE_ENTRY;
         }
         Ok(Some(Self {
             least: size + unnamed * Self::SHORT_NAME,
             likely: size + unnamed * Self::FULL_NAME,
             limit,
         }))
+    }
+
+    /// A bound on the size, which needs no look at each split.
+    fn at_most(input: Input, splits: &Splits, named: bool) -> u64 {
+        let topology = input.topology();
+        let names = topology
+            .nodes()
+            .map(|node| topology.host(node).len() as u64);
+        let longest_name = if named { names.max() } else { None };
+        let for_a_host = 1 + longest_name.unwrap_or(Self::FULL_NAME);
+        let for_a_split =
+            1 + varint_length(input.dataset.total().0) + varint_length(u32::MAX.into());
+        Self::LONGEST_HEADER
+            + splits.len() as u64 * for_a_split
+            + splits.host_count() as u64 * for_a_host
+    }
+}
+
+/// Whether `size` is within a fifth of `limit`, or over it.
+fn is_near(size: u64, limit: u64) -> bool {
+    size > limit / 5 * 4
+}
+
+/// The bytes that Hadoop's `writeVLong` takes for `value`.
+fn varint_length(value: u64) -> u64 {
+    if value <= i8::MAX as u64 {
+        1
+    } else {
+        2 + u64::from(value.ilog2()) / 8
     }
 }
 
@@ -115,7 +129,8 @@ pub(crate) fn planning_time(
     conf: &Conf,
 ) -> Result<Span> {
     const OBJECTS_IN_A_PAGE: u64 = 1000;
-    let (files, directories) = (dataset.len() as u64, dataset.directory_count() as u64);
+    let files = dataset.len() as u64;
+    let directories = dataset.directory_count() as u64;
     let pages = match dataset.storage {
         // A page of a listing with locations ends early, once it has as many replicas as it may have entries.
         Storage::Hdfs => {
