@@ -362,3 +362,24 @@ fn flags_that_repeat_or_share_a_pipe_lose_nothing() {
     )
     .ok();
 }
+
+#[test]
+fn a_file_of_fair_queues_with_no_ceilings_means_fair_scheduler() {
+    let job = Job::of(&["/t/a"], MIB);
+    job.write(
+        "fair-scheduler.xml",
+        r#"<allocations><queue name="etl"><weight>2</weight></queue></allocations>"#,
+    );
+    let slots = |flags: &str| {
+        let line = format!("simulate --files files.csv --set cluster.cores=4 {flags} --csv -");
+        number(&rows_of(&run_in(&job.0, &line).ok().out)[0], "slots")
+    };
+    // Only FairScheduler counts cores by default.
+    assert_eq!(slots("--conf fair-scheduler.xml"), 39.0);
+    assert_eq!(
+        slots(
+            "--conf fair-scheduler.xml -D yarn.resourcemanager.scheduler.class=CapacityScheduler"
+        ),
+        78.0
+    );
+}

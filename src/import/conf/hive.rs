@@ -1,6 +1,6 @@
 //! The `set` statements of a Hive or Spark SQL script. Its other statements are passed over.
 
-use super::{Definitions, is_property_name};
+use super::definitions::{Definitions, is_property_name};
 use crate::import::console::word;
 use crate::import::source::Source;
 use crate::{Place, Result};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use quick_xml::events::BytesStart;
 
-use super::Definitions;
+use super::definitions::{Definitions, FORMS};
 use crate::import::source::Source;
 use crate::import::xml::{Tag, attribute, each_tag};
 use crate::{Error, Place, Result};
@@ -116,7 +116,7 @@ pub(super) fn read(
     if !reader.is_configuration {
         return Err(Error::input("this XML has no <configuration>")
             .at(Place::new(reader.file))
-            .remedy(super::FORMS));
+            .remedy(FORMS));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `spark-defaults.conf`, and any other file of Java properties.
 
-use super::{Definitions, FORMS, is_property_name};
+use super::definitions::{Definitions, FORMS, is_property_name};
 use crate::import::source::Source;
 use crate::{Error, Place, Result};
 

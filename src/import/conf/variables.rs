@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Definitions;
+use super::definitions::Definitions;
 use crate::conf::suggests_secret;
 use crate::{Error, Result};
 
