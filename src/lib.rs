@@ -1,4 +1,12 @@
 #![doc = include_str!("../docs/library.md")]
+#![cfg_attr(
+    not(feature = "cli"),
+    allow(
+        dead_code,
+        unused_imports,
+        reason = "only the program calls some items; its build finds what is dead"
+    )
+)]
 
 mod api;
 mod attempt;
