@@ -1,10 +1,11 @@
 //! A scenario built in code, from a cluster and files in memory.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::spec::{ClusterSpec, Count, Within};
 use super::{Draft, Scenario, Sources};
-use crate::cluster::Topology;
+use crate::cluster::{Storage, Topology};
 use crate::dataset::{Inventory, Layout};
 use crate::error::Place;
 use crate::format::Format;
@@ -107,9 +108,7 @@ impl File {
                 ),
             );
         }
-        inventory.storage = inventory
-            .storage
-            .or(crate::cluster::Storage::of_path(&self.path));
+        inventory.storage = inventory.storage.or(Storage::of_path(&self.path));
         inventory.push(
             &self.path,
             self.size.0,
@@ -133,12 +132,24 @@ impl File {
 }
 
 /// Gathers a scenario. [`Scenario::with`] can then set any key that has no method here.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct ScenarioBuilder {
     draft: Draft,
     files: Vec<File>,
     properties: Vec<(String, String)>,
+}
+
+/// A property's value may be a password, so only the names are shown.
+impl fmt::Debug for ScenarioBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.properties.iter().map(|(name, _)| name).collect();
+        f.debug_struct("ScenarioBuilder")
+            .field("spec", &self.draft.spec)
+            .field("files", &self.files)
+            .field("properties", &names)
+            .finish()
+    }
 }
 
 impl ScenarioBuilder {
@@ -186,6 +197,9 @@ impl ScenarioBuilder {
     /// # Errors
     /// If a value is out of its range, or the job would have no input.
     pub fn build(mut self) -> Result<Scenario> {
+        if self.files.is_empty() {
+            return Err(Error::input("there is no input to study").remedy("add some with `files`"));
+        }
         self.draft.check_ranges()?;
         for (name, value) in &self.properties {
             self.draft.define(name, value, Place::new(name))?;

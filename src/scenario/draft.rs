@@ -1,6 +1,7 @@
 //! A scenario while it is being edited: by its file, then by flags, then by a study.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use strum::IntoEnumIterator;
@@ -9,9 +10,9 @@ use toml::de::DeTable;
 
 use super::migration::{self, VERSION};
 use super::spec::{Count, List, Spec};
-use super::toml_text::{as_typed, assign, explain, flattened, note_places};
+use super::toml_text::{SLIPS, as_typed, assign, explain, flattened, note_places};
 use crate::conf::{Conf, Origin, Prop, SiteFile, Source};
-use crate::dataset::{Patterns, Traits};
+use crate::dataset::{Group, Patterns, Traits};
 use crate::error::{Place, nearest};
 use crate::units::Bytes;
 use crate::uri::without_secrets;
@@ -29,13 +30,30 @@ const ALIASES: [(&str, Prop); 5] = [
     ("lines_per_map", Prop::LinesPerMap),
 ];
 
+const NODE_MEMORY: RangeInclusive<Bytes> = Bytes::mib(1)..=Bytes::gib(16 << 10);
+const COMPRESSION: RangeInclusive<f64> = 1.0..=10_000.0;
+const REPLICATION: RangeInclusive<u16> = 1..=512;
+const REPLAY_ERROR: RangeInclusive<f64> = 0.0..=1000.0;
+
 /// The property that a key of `--set` or `--vary` names, if it names one.
 pub(super) fn property_of(key: &str) -> Option<Prop> {
-    let alias = ALIASES
+    aliased_by(key).or_else(|| Prop::named(property_name(key)))
+}
+
+fn aliased_by(key: &str) -> Option<Prop> {
+    ALIASES
         .iter()
         .find(|(alias, _)| *alias == key)
-        .map(|&(_, prop)| prop);
-    alias.or_else(|| Prop::named(key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')))
+        .map(|&(_, prop)| prop)
+}
+
+/// `key` without the table and the quotes that a property has in a scenario.
+fn property_name(key: &str) -> &str {
+    key.strip_prefix("conf.").unwrap_or(key).trim_matches('"')
+}
+
+pub(super) fn is_format_key(key: &str) -> bool {
+    key == "job.format" || key == "format"
 }
 
 /// The shortest key for the property of this name.
@@ -62,81 +80,57 @@ impl Draft {
         let text = &as_typed(text);
         let line_ends: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let place = |offset: usize| {
-            Place::line(
-                name,
-                line_ends.partition_point(|&end| end < offset) as u64 + 1,
-            )
+            let lines_before = line_ends.partition_point(|&end| end < offset);
+            Place::line(name, lines_before as u64 + 1)
         };
         let located = |error: toml::de::Error| {
-            explain(error.message()).at(error
+            let place = error
                 .span()
-                .map_or(Place::new(name), |span| place(span.start)))
+                .map_or(Place::new(name), |span| place(span.start));
+            explain(error.message()).at(place)
         };
         let mut draft = Self::default();
         let table = DeTable::parse(text).map_err(located)?.into_inner();
         note_places(&table, "", &mut |key, offset| {
-            drop(draft.places.insert(key, place(offset)))
+            draft.places.insert(key, place(offset));
         });
-        let version = table
-            .get("version")
-            .and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
-        if let Some(version) = version.filter(|&version| !(1..=VERSION).contains(&version)) {
-            return Err(Error::input(format!(
-                "this is a version {version} scenario, and this splitsim reads versions 1 to {VERSION}"
-            ))
-            .at(draft.place("version"))
-            .remedy("install a newer splitsim"));
-        }
+        // A later version may have keys that this one would refuse, so the version is checked before them.
+        check_version(&table).map_err(|error| error.at(draft.place("version")))?;
         draft.spec = toml::from_str(text).map_err(located)?;
 
         draft.spec.remove_secrets();
-        let input = &mut draft.spec.input;
-        for path in input
-            .listing
-            .iter_mut()
-            .chain(&mut input.data.0)
-            .chain(&mut input.topology.0)
-        {
+        for path in draft.spec.input.local_paths() {
             *path = directory.join(&path);
         }
+        // Within one file, a node's own keys win over the NodeManager's properties.
+        let stated = draft.spec.cluster.clone();
         let conf = draft.take_properties();
-        let cluster = draft.spec.cluster.clone();
         draft.lay_over(&conf)?;
-        draft.spec.cluster.memory = cluster.memory.or(draft.spec.cluster.memory);
-        draft.spec.cluster.cores = cluster.cores.or(draft.spec.cluster.cores);
+        let cluster = &mut draft.spec.cluster;
+        cluster.memory = stated.memory.or(cluster.memory);
+        cluster.cores = stated.cores.or(cluster.cores);
         migration::upgrade(&mut draft);
         Ok(draft)
     }
 
-    /// Moves the properties out of `[site]`, its tables for single site files, and `[conf]`, in that order.
+    /// Moves the properties out of the tables for single site files, `[site]` and `[conf]`, in that order.
     fn take_properties(&mut self) -> Conf {
         let mut site = std::mem::take(&mut self.spec.site);
-        let mut tables = Vec::new();
+        let own = std::mem::take(&mut self.spec.conf);
+        let mut conf = Conf::default();
+        let mut take = |section: &str, table: &toml::Table, source| {
+            for (name, value) in flattened(table) {
+                let place = self.place(&format!("{section}.{name}"));
+                conf.set(&name, &without_secrets(&value), Origin { place, source });
+            }
+        };
         for file in SiteFile::iter() {
             if let Some(Value::Table(table)) = site.remove(file.name()) {
-                tables.push((format!("site.{}", file.name()), table, Source::Site(file)));
+                take(&format!("site.{}", file.name()), &table, Source::Site(file));
             }
         }
-        tables.push(("site".into(), site, Source::Inherited));
-        tables.push((
-            "conf".into(),
-            std::mem::take(&mut self.spec.conf),
-            Source::Typed,
-        ));
-
-        let mut conf = Conf::default();
-        for (section, table, source) in tables {
-            for (name, value) in flattened(&table) {
-                conf.set(
-                    &name,
-                    &without_secrets(&value),
-                    Origin {
-                        place: self.place(&format!("{section}.{name}")),
-                        source,
-                    },
-                );
-            }
-        }
+        take("site", &site, Source::Inherited);
+        take("conf", &own, Source::Typed);
         conf
     }
 
@@ -202,185 +196,173 @@ impl Draft {
     /// Sets a property, as `-D` does.
     pub fn define(&mut self, name: &str, text: &str, place: Place) -> Result<()> {
         let mut conf = Conf::default();
-        conf.set(
-            name,
-            &without_secrets(text),
-            Origin {
-                place,
-                source: Source::Typed,
-            },
-        );
+        let source = Source::Typed;
+        conf.set(name, &without_secrets(text), Origin { place, source });
         self.lay_over(&conf)
     }
 
     /// Sets any scenario key or property, as `--set` does. Only a short name for a size takes units.
     pub fn set(&mut self, key: &str, text: &str, place: Place) -> Result<()> {
-        match (
-            property_of(key),
-            key.strip_prefix("conf.").unwrap_or(key).trim_matches('"'),
-        ) {
-            (Some(prop), name) if Prop::named(name).is_none() => {
-                let plain = if prop.is_size() {
-                    text.parse::<Bytes>().map(|size| size.0.to_string())
-                } else {
-                    Ok(text.into())
-                };
-                self.define(
-                    prop.name(),
-                    &plain.map_err(|error| error.at(place.clone()))?,
-                    place,
-                )
-            }
-            (prop, name) if prop.is_some() || name != key => self.define(name, text, place),
-            _ if key == SPLIT_SIZE => {
-                self.split_size = Some(text.parse::<Bytes>().map_err(|error| error.at(place))?.0);
-                Ok(())
-            }
-            _ if key == "job.format" || key == "format" => {
-                self.spec.job.set_format(
-                    text.trim_matches('"')
-                        .parse()
-                        .map_err(|error: Error| error.at(place))?,
-                );
-                Ok(())
-            }
-            _ => {
-                self.set_key(key, text)
-                    .map_err(|error| error.at(place.clone()))?;
-                self.places.insert(key.to_owned(), place);
-                Ok(())
-            }
+        let located = |error: Error| error.at(place.clone());
+        let size = || text.parse::<Bytes>().map_err(located);
+        let name = property_name(key);
+        if let Some(prop) = aliased_by(key) {
+            let plain = if prop.is_size() {
+                &size()?.0.to_string()
+            } else {
+                text
+            };
+            self.define(prop.name(), plain, place)?;
+        } else if name != key || Prop::named(name).is_some() {
+            self.define(name, text, place)?;
+        } else if key == SPLIT_SIZE {
+            self.split_size = Some(size()?.0);
+        } else if is_format_key(key) {
+            let choice = text.trim_matches('"').parse().map_err(located)?;
+            self.spec.job.set_format(choice);
+        } else {
+            self.set_key(key, text).map_err(located)?;
+            self.places.insert(key.to_owned(), place);
         }
+        Ok(())
     }
 
     fn set_key(&mut self, key: &str, text: &str) -> Result<()> {
         // As a number, release 2.10 would be 2.1.
         let is_release = matches!(key, "cluster.hadoop" | "cluster.hive") && !text.starts_with('"');
-        let value = text
-            .parse::<Value>()
-            .ok()
-            .filter(|_| !is_release)
-            .unwrap_or_else(|| text.into());
-        let mut whole = Value::try_from(&self.spec).map_err(Error::input)?;
-        let path: Vec<_> = match key.split_once('.') {
-            Some(("sweep", swept)) => vec!["sweep", swept],
-            _ => key
+        let value = match text.parse::<Value>() {
+            Ok(value) if !is_release => value,
+            _ => text.into(),
+        };
+        let path: Vec<_> = match key.strip_prefix("sweep.") {
+            Some(swept) => vec!["sweep", swept],
+            None => key
                 .split(['.', '[', ']'])
                 .filter(|part| !part.is_empty())
                 .collect(),
         };
+        let mut whole = Value::try_from(&self.spec).map_err(Error::input)?;
         assign(&mut whole, &path, &value)?;
-        let sections = ["cluster", "job", "input"];
-        self.spec = whole.try_into().map_err(|error: toml::de::Error| {
-            let in_section = sections
-                .into_iter()
-                .find(|section| self.clone().takes(section, key, text));
-            match (
-                in_section,
-                Prop::nearest_name(key)
-                    .or_else(|| nearest(key, ALIASES.map(|(alias, _)| alias), 2)),
-            ) {
-                (Some(section), _) => {
-                    explain(error.message()).remedy(format!("did you mean `{section}.{key}`?"))
-                }
-                (None, Some(name)) => Error::input(format!("`{key}` is no key"))
-                    .remedy(format!("did you mean `{name}`?")),
-                (None, None) => explain(error.message()),
-            }
-        })?;
+        self.spec = whole
+            .try_into()
+            .map_err(|error| self.refusal(key, text, &error))?;
         self.spec.remove_secrets();
         Ok(())
     }
 
-    fn takes(&mut self, section: &str, key: &str, text: &str) -> bool {
-        !key.contains('.') && self.set_key(&format!("{section}.{key}"), text).is_ok()
+    /// Why `key` cannot be set to `text`, with the key or property that may have been meant.
+    fn refusal(&self, key: &str, text: &str, error: &toml::de::Error) -> Error {
+        let mut in_sections = ["cluster", "job", "input"]
+            .into_iter()
+            .map(|section| format!("{section}.{key}"));
+        let aliases = ALIASES.map(|(alias, _)| alias);
+        if !key.contains('.')
+            && let Some(full) = in_sections.find(|full| self.clone().set_key(full, text).is_ok())
+        {
+            explain(error.message()).remedy(format!("did you mean `{full}`?"))
+        } else if let Some(name) = Prop::nearest_name(key).or_else(|| nearest(key, aliases, SLIPS))
+        {
+            Error::input(format!("`{key}` is no key")).remedy(format!("did you mean `{name}`?"))
+        } else {
+            explain(error.message())
+        }
     }
 
     /// Checks what no single key's type can.
     pub fn check(&self) -> Result<()> {
         let spec = &self.spec;
-        let fault = |key: &str, message: &str, remedy: &str| {
-            Err(Error::input(message).at(self.place(key)).remedy(remedy))
-        };
-        if spec
-            .calibration
-            .as_ref()
-            .is_some_and(|calibration| !(0.0..=1000.0).contains(&calibration.replay_error))
+        if let Some(calibration) = &spec.calibration
+            && !REPLAY_ERROR.contains(&calibration.replay_error)
         {
-            return fault(
+            return self.fault(
                 "calibration.replay_error",
                 "replay_error must be from 0 to 1000",
                 "calibrate again",
             );
         }
         if spec.traits.len() > Traits::MAX {
-            return fault(
-                "traits",
-                "there are more than 64 [[traits]]",
-                "merge their patterns with {a,b}",
+            let message = format!("there are more than {} [[traits]]", Traits::MAX);
+            return self.fault("traits", &message, "merge their patterns with {a,b}");
+        }
+        for kind in &spec.cluster.kinds {
+            self.check_memory("cluster.kinds", kind.memory)?;
+        }
+        self.check_memory("cluster.memory", spec.cluster.memory)?;
+        for (index, group) in spec.files.iter().enumerate() {
+            self.check_group(&format!("files.{index}"), group)?;
+        }
+        for (index, traits) in spec.traits.iter().enumerate() {
+            self.check_traits(&format!("traits.{index}"), traits)?;
+        }
+        Ok(())
+    }
+
+    fn check_memory(&self, key: &str, memory: Option<Bytes>) -> Result<()> {
+        if memory.is_some_and(|memory| !NODE_MEMORY.contains(&memory)) {
+            return self.fault(
+                key,
+                "a node's memory must be from 1MiB to 16TiB",
+                "give it a unit, as in \"64GiB\"",
             );
         }
-        let sizes = spec
-            .cluster
-            .kinds
-            .iter()
-            .map(|kind| ("cluster.kinds", kind.memory));
-        for (key, memory) in sizes.chain([("cluster.memory", spec.cluster.memory)]) {
-            if memory.is_some_and(|memory| !(Bytes::mib(1)..=Bytes::mib(1 << 24)).contains(&memory))
-            {
-                return fault(
-                    key,
-                    "a node's memory must be from 1MiB to 16TiB",
-                    "give it a unit, as in \"64GiB\"",
-                );
-            }
+        Ok(())
+    }
+
+    fn check_group(&self, table: &str, group: &Group) -> Result<()> {
+        self.check_compression(table, group.compression)?;
+        if let Err(error) = group.check() {
+            return Err(error.at(self.place(&format!("{table}.size"))));
         }
-        let ratios = spec
-            .files
-            .iter()
-            .enumerate()
-            .map(|(index, group)| (format!("files.{index}.compression"), group.compression));
-        let more = spec
-            .traits
-            .iter()
-            .enumerate()
-            .map(|(index, traits)| (format!("traits.{index}.compression"), traits.compression));
-        if let Some((key, _)) = ratios
-            .chain(more)
-            .find(|(_, ratio)| ratio.is_some_and(|ratio| !(1.0..=1e4).contains(&ratio)))
-        {
-            return fault(
-                &key,
+        let has_copies = group
+            .replication
+            .is_none_or(|copies| REPLICATION.contains(&copies));
+        if group.block_size == Some(Bytes(0)) || !has_copies {
+            return self.fault(
+                table,
+                "block_size must be above 0, and replication from 1 to 512",
+                "correct it",
+            );
+        }
+        Ok(())
+    }
+
+    fn check_traits(&self, table: &str, traits: &Traits) -> Result<()> {
+        self.check_compression(table, traits.compression)?;
+        if let Some(pattern) = &traits.pattern {
+            Patterns::new([pattern])
+                .map_err(|error| error.at(self.place(&format!("{table}.match"))))?;
+        }
+        Ok(())
+    }
+
+    fn check_compression(&self, table: &str, ratio: Option<f64>) -> Result<()> {
+        if ratio.is_some_and(|ratio| !COMPRESSION.contains(&ratio)) {
+            return self.fault(
+                &format!("{table}.compression"),
                 "compression must be from 1 to 10000",
                 "give uncompressed bytes for each stored one, such as 4",
             );
         }
-        for (index, group) in spec.files.iter().enumerate() {
-            group
-                .check()
-                .map(drop)
-                .map_err(|error| error.at(self.place(&format!("files.{index}.size"))))?;
-            if group.block_size == Some(Bytes(0))
-                || group
-                    .replication
-                    .is_some_and(|copies| !(1..=512).contains(&copies))
-            {
-                return fault(
-                    &format!("files.{index}"),
-                    "block_size must be above 0, and replication from 1 to 512",
-                    "correct it",
-                );
-            }
-        }
-        for (index, pattern) in spec
-            .traits
-            .iter()
-            .enumerate()
-            .filter_map(|(index, traits)| Some((index, traits.pattern.as_ref()?)))
-        {
-            Patterns::new([pattern])
-                .map_err(|error| error.at(self.place(&format!("traits.{index}.match"))))?;
-        }
         Ok(())
+    }
+
+    fn fault(&self, key: &str, message: &str, remedy: &str) -> Result<()> {
+        Err(Error::input(message).at(self.place(key)).remedy(remedy))
+    }
+}
+
+/// Refuses a scenario in a version of the format that this release does not know.
+fn check_version(scenario: &DeTable) -> Result<()> {
+    let version = scenario
+        .get("version")
+        .and_then(|version| version.get_ref().as_integer()?.as_str().parse::<u32>().ok());
+    match version {
+        Some(version) if !(1..=VERSION).contains(&version) => {
+            let message = format!(
+                "this is a version {version} scenario, and this splitsim reads versions 1 to {VERSION}"
+            );
+            Err(Error::input(message).remedy("install a newer splitsim"))
+        }
+        _ => Ok(()),
     }
 }

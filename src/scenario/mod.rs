@@ -28,11 +28,13 @@ pub use request::Request;
 pub(crate) use sources::Sources;
 pub(crate) use spec::{Count, Spec, Within};
 
+use self::draft::SPLIT_SIZE;
 use self::lowering::{Earlier, Lowered, lower};
 use crate::case::Case;
 use crate::conf::Properties;
 use crate::error::Place;
-use crate::format::{Change, Custom, Format, InputFormat};
+use crate::format::{Change, Custom, Format, InputFormat, SizeUnit};
+use crate::units::Bytes;
 use crate::{Error, Result};
 
 /// A commented scenario that shows every key.
@@ -81,7 +83,27 @@ impl Scenario {
     /// # Errors
     /// If there is no such key, or it cannot take that value.
     pub fn with(&self, key: &str, value: impl ToString) -> Result<Self> {
-        self.try_edited(|draft| draft.set(key, &value.to_string(), Place::new(key)))
+        let text = value.to_string();
+        let scenario = self.try_edited(|draft| draft.set(key, &text, Place::new(key)))?;
+        scenario
+            .check_unit(key, &text)
+            .map_err(|error| error.at(Place::new(key)))?;
+        Ok(scenario)
+    }
+
+    /// Refuses a split size of a few bytes beside large input, since its unit was left out.
+    fn check_unit(&self, key: &str, text: &str) -> Result<()> {
+        const LARGE_INPUT: Bytes = Bytes::mib(64);
+        let is_suspect = match key {
+            // 1 is how these two are turned off or all the way down.
+            "maxsize" | "minsize" => text != "1",
+            SPLIT_SIZE => self.case.scan().size_unit() == SizeUnit::Bytes,
+            _ => false,
+        };
+        if is_suspect && self.case.dataset().total() > LARGE_INPUT {
+            Bytes::of_large_thing(text)?;
+        }
+        Ok(())
     }
 
     /// The same scenario, cut by an input format of your own.

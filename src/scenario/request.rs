@@ -1,21 +1,24 @@
 //! What to study, as the flags say it, and the reading of every file that they name.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::spec::{InputSpec, List};
+use super::draft::is_format_key;
+use super::spec::{InputSpec, List, Spec};
 use super::{Draft, Scenario, Sources};
 use crate::conf::{Conf, Topic};
 use crate::dataset::{Group, Sizes};
 use crate::error::Place;
 use crate::format::{Choice, Format};
 use crate::units::Bytes;
+use crate::uri::without_secrets;
 use crate::{Error, Result, import};
 
 /// What to study. Each field is the flag of the same name, and overrides the scenario file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     /// A scenario file.
     pub scenario: Option<PathBuf>,
@@ -43,6 +46,29 @@ pub struct Request {
     pub vary: Vec<(String, String)>,
 }
 
+/// A value or a URI may hold a password, so only names and cleaned paths are shown.
+impl fmt::Debug for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn names(pairs: &[(String, String)]) -> Vec<&String> {
+            pairs.iter().map(|(name, _)| name).collect()
+        }
+        let input: Vec<_> = self
+            .input
+            .iter()
+            .map(|path| without_secrets(path))
+            .collect();
+        f.debug_struct("Request")
+            .field("scenario", &self.scenario)
+            .field("sizes", &self.sizes)
+            .field("input", &input)
+            .field("format", &self.format)
+            .field("set", &names(&self.set))
+            .field("define", &names(&self.define))
+            .field("vary", &names(&self.vary))
+            .finish_non_exhaustive()
+    }
+}
+
 impl Request {
     /// Reads every file, and checks the whole.
     ///
@@ -54,7 +80,7 @@ impl Request {
         self.scenario_of(draft, sources)
     }
 
-    /// The same, but takes over the listings of `earlier` if it names the same ones: a pipe can be read only once.
+    /// Loads as `load` does, but takes over the listings of `earlier` if it names the same ones: a pipe can be read only once.
     pub(crate) fn load_beside(&self, earlier: &Scenario) -> Result<Scenario> {
         let draft = self.draft(&Conf::default())?;
         let is_same = draft.names_the_listings_of(&earlier.draft);
@@ -68,50 +94,29 @@ impl Request {
 
     fn scenario_of(&self, draft: Draft, sources: Arc<Sources>) -> Result<Scenario> {
         let scenario = Scenario::new(self.name(), draft, sources)?;
-        self.check_units(&scenario)?;
-        Ok(scenario)
-    }
-
-    /// Beside large input, a split size of a few bytes is one whose unit was left out.
-    fn check_units(&self, scenario: &Scenario) -> Result<()> {
-        const LARGE_INPUT: Bytes = Bytes::mib(64);
         for (key, value) in &self.set {
-            if ["maxsize", "minsize"].contains(&key.as_str())
-                && value != "1"
-                && scenario.case.dataset().total() > LARGE_INPUT
-            {
-                Bytes::of_large_thing(value)
-                    .map_err(|error| error.at(Place::new(format!("--set {key}"))))?;
-            }
+            scenario
+                .check_unit(key, value)
+                .map_err(|error| error.at(place_of_set(key)))?;
         }
-        Ok(())
+        Ok(scenario)
     }
 
     /// The format that a flag names, which wins over what a past run's record shows.
     pub(crate) fn named_format(&self) -> Result<Option<Choice>> {
-        match self
-            .set
-            .iter()
-            .rfind(|(key, _)| key == "job.format" || key == "format")
-        {
+        match self.set.iter().rfind(|(key, _)| is_format_key(key)) {
             Some((_, text)) => text.trim_matches('"').parse().map(Some),
             None => Ok(self.format.map(Choice::from)),
         }
     }
 
     pub(crate) fn name(&self) -> String {
-        let file = self
-            .scenario
-            .as_deref()
-            .or(self.files.as_deref())
-            .filter(|&path| path != Path::new("-"));
+        let mut file = self.scenario.as_deref().or(self.files.as_deref());
         // Every output directory calls its scenario the same.
-        let named = file.map(|file| {
-            file.parent()
-                .filter(|_| file.ends_with("scenario.toml"))
-                .unwrap_or(file)
-        });
-        named
+        if file.is_some_and(|file| file.ends_with(Scenario::FILE)) {
+            file = file.and_then(Path::parent);
+        }
+        file.filter(|&file| file != Path::new("-"))
             .and_then(Path::file_stem)
             .map_or("input".into(), |stem| stem.to_string_lossy().into_owned())
     }
@@ -120,12 +125,9 @@ impl Request {
     pub(crate) fn draft(&self, of_job: &Conf) -> Result<Draft> {
         let mut draft = match &self.scenario {
             Some(file) => {
+                let text = import::read_text(file)?;
                 let directory = file.parent().unwrap_or(Path::new(""));
-                Draft::parse(
-                    &import::read_text(file)?,
-                    &file.display().to_string(),
-                    directory,
-                )?
+                Draft::parse(&text, &file.display().to_string(), directory)?
             }
             None => Draft::default(),
         };
@@ -136,35 +138,53 @@ impl Request {
         draft.lay_over(&import::read_conf(&self.conf)?)?;
         draft.lay_over(&own)?;
 
-        let spec = &mut draft.spec;
-        match [
+        self.replace_files(&mut draft.spec)?;
+        self.replace_keys(&mut draft);
+        // A group of files cannot exist without its size, so that goes first whatever the order of the flags.
+        let (sizes, others): (Vec<_>, Vec<_>) =
+            self.set.iter().partition(|(key, _)| key == "files.size");
+        for (key, value) in sizes.into_iter().chain(others) {
+            draft.set(key, value, place_of_set(key))?;
+        }
+        for (name, value) in &self.define {
+            draft.define(name, value, Place::new("-D"))?;
+        }
+        draft.spec.remove_secrets();
+        Ok(draft)
+    }
+
+    /// Puts the files of `--files`, `--sizes` or `--data` in place of the scenario's.
+    fn replace_files(&self, spec: &mut Spec) -> Result<()> {
+        let ways = [
             self.files.is_some(),
             !self.sizes.is_empty(),
             !self.data.is_empty(),
-        ]
-        .iter()
-        .filter(|&&given| given)
-        .count()
-        {
-            0 => {}
-            1 => {
-                spec.files = Vec::from_iter(
-                    (!self.sizes.is_empty())
-                        .then(|| Group::new(self.sizes.len(), Sizes::List(self.sizes.clone()))),
-                );
-                let topology = std::mem::take(&mut spec.input.topology);
-                spec.input = InputSpec {
-                    listing: self.files.clone(),
-                    data: List(self.data.clone()),
-                    topology,
-                    ..InputSpec::default()
-                };
-            }
-            _ => {
-                return Err(Error::input("the input is given in more than one way")
-                    .remedy("keep one of --files, --sizes and --data"));
-            }
+        ];
+        let given = ways.into_iter().filter(|&is_given| is_given).count();
+        if given == 0 {
+            return Ok(());
         }
+        if given > 1 {
+            return Err(Error::input("the input is given in more than one way")
+                .remedy("keep one of --files, --sizes and --data"));
+        }
+        spec.files.clear();
+        if !self.sizes.is_empty() {
+            let sizes = Sizes::List(self.sizes.clone());
+            spec.files.push(Group::new(self.sizes.len(), sizes));
+        }
+        spec.input = InputSpec {
+            listing: self.files.clone(),
+            data: List(self.data.clone()),
+            topology: std::mem::take(&mut spec.input.topology),
+            ..InputSpec::default()
+        };
+        Ok(())
+    }
+
+    /// Applies the flags that each stand for one key of a scenario.
+    fn replace_keys(&self, draft: &mut Draft) {
+        let spec = &mut draft.spec;
         if !self.input.is_empty() {
             spec.input.paths = List(self.input.clone());
         }
@@ -177,29 +197,26 @@ impl Request {
             spec.job.set_format(format.into());
         }
         if !self.vary.is_empty() {
-            // A key that is given twice takes the values of both.
-            let mut ranges = IndexMap::<&String, Vec<&str>>::new();
-            for (key, range) in &self.vary {
-                ranges.entry(key).or_default().push(range);
-            }
-            spec.sweep = ranges
-                .into_iter()
-                .map(|(key, ranges)| (key.clone(), ranges.join(",").into()))
-                .collect();
+            spec.sweep = self.sweep();
         }
         if !self.pools.is_empty() {
             draft.set_pools(&self.pools);
         }
-        // A group of files cannot exist without its size, so that goes first whatever the order of the flags.
-        let (sizes, others): (Vec<_>, Vec<_>) =
-            self.set.iter().partition(|(key, _)| key == "files.size");
-        for (key, value) in sizes.into_iter().chain(others) {
-            draft.set(key, value, Place::new(format!("--set {key}")))?;
-        }
-        for (name, value) in &self.define {
-            draft.define(name, value, Place::new("-D"))?;
-        }
-        draft.spec.remove_secrets();
-        Ok(draft)
     }
+
+    /// The `[sweep]` that `--vary` gives. A key that is given twice takes the values of both.
+    fn sweep(&self) -> toml::Table {
+        let mut ranges = IndexMap::<&String, Vec<&str>>::new();
+        for (key, range) in &self.vary {
+            ranges.entry(key).or_default().push(range);
+        }
+        ranges
+            .into_iter()
+            .map(|(key, ranges)| (key.clone(), ranges.join(",").into()))
+            .collect()
+    }
+}
+
+fn place_of_set(key: &str) -> Place {
+    Place::new(format!("--set {key}"))
 }

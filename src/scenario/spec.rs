@@ -11,7 +11,7 @@ use crate::dataset::{Group, Traits};
 use crate::engine::{Engine, Launch};
 use crate::format::Choice;
 use crate::job::Calibration;
-use crate::units::{Bytes, Rate, Span};
+use crate::units::{Bytes, Rate, Span, large_size};
 use crate::uri::without_secrets;
 
 /// A number that is refused, on its own line, unless it is from `MIN` to `MAX` thousandths.
@@ -23,15 +23,17 @@ impl<const MIN: u64, const MAX: u64> TryFrom<f64> for Within<MIN, MAX> {
     type Error = Error;
 
     fn try_from(number: f64) -> Result<Self, Error> {
-        let (min, max) = (MIN as f64 / 1e3, MAX as f64 / 1e3);
-        (min..=max)
-            .contains(&number)
-            .then_some(Self(number))
-            .ok_or_else(|| Error::input(format!("{number} is not from {min} to {max}")))
+        let min = MIN as f64 / 1e3;
+        let max = MAX as f64 / 1e3;
+        if (min..=max).contains(&number) {
+            Ok(Self(number))
+        } else {
+            Err(Error::input(format!("{number} is not from {min} to {max}")))
+        }
     }
 }
 
-/// The same for a whole number.
+/// A whole number that is refused, on its own line, unless it is from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "i64")]
 pub(crate) struct Count<const MIN: usize, const MAX: usize>(pub usize);
@@ -40,12 +42,10 @@ impl<const MIN: usize, const MAX: usize> TryFrom<i64> for Count<MIN, MAX> {
     type Error = Error;
 
     fn try_from(number: i64) -> Result<Self, Error> {
-        let count = usize::try_from(number)
-            .ok()
-            .filter(|count| (MIN..=MAX).contains(count));
-        count
-            .map(Self)
-            .ok_or_else(|| Error::input(format!("{number} is not from {MIN} to {MAX}")))
+        match usize::try_from(number) {
+            Ok(count) if (MIN..=MAX).contains(&count) => Ok(Self(count)),
+            _ => Err(Error::input(format!("{number} is not from {MIN} to {MAX}"))),
+        }
     }
 }
 
@@ -85,7 +85,7 @@ pub(crate) struct ClusterSpec {
     pub disk: Option<Rate>,
     pub nic: Option<Rate>,
     pub uplink: Option<Rate>,
-    #[serde(default, deserialize_with = "crate::units::large_size")]
+    #[serde(default, deserialize_with = "large_size")]
     pub capacity: Option<Bytes>,
     pub hadoop: Option<Release>,
     pub hive: Option<Release>,
@@ -120,6 +120,16 @@ pub(crate) struct InputSpec {
     pub data: List<PathBuf>,
     pub topology: List<PathBuf>,
     pub growth: Option<Factor>,
+}
+
+impl InputSpec {
+    /// The files and directories of this machine that it names.
+    pub fn local_paths(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        self.listing
+            .iter_mut()
+            .chain(&mut self.data.0)
+            .chain(&mut self.topology.0)
+    }
 }
 
 /// A list, which may be written as its only item.
@@ -183,13 +193,7 @@ impl Spec {
         {
             *text = without_secrets(text).into_owned();
         }
-        for path in self
-            .input
-            .listing
-            .iter_mut()
-            .chain(&mut self.input.data.0)
-            .chain(&mut self.input.topology.0)
-        {
+        for path in self.input.local_paths() {
             if let Some(text) = path.to_str() {
                 *path = without_secrets(text).into_owned().into();
             }
@@ -208,15 +212,12 @@ impl JobSpec {
     pub(super) fn move_between(&mut self, from: Engine, to: Engine) {
         let starts_threads = |engine: Engine| engine.rules().launch() == Launch::Thread;
         if starts_threads(from) != starts_threads(to) {
-            *self = Self {
-                am_startup: None,
-                startup: None,
-                reduce_startup: None,
-                warmup: None,
-                startup_noise: None,
-                startup_crowding: None,
-                ..self.clone()
-            };
+            self.am_startup = None;
+            self.startup = None;
+            self.reduce_startup = None;
+            self.warmup = None;
+            self.startup_noise = None;
+            self.startup_crowding = None;
         }
     }
 }

@@ -6,17 +6,24 @@ use toml::{Table, Value};
 use crate::error::nearest;
 use crate::{Error, Result};
 
+/// A name that is within so many edits of a known one is taken for a slip.
+pub(super) const SLIPS: usize = 2;
+
 /// Undoes what pasting adds: other line ends, a prompt or a code fence, and unbreakable spaces around keys.
 pub(super) fn as_typed(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let lines = text.lines().map(|line| match line.trim_start() {
-        pasted if pasted.starts_with("```") || pasted.starts_with("$ ") => "\n".to_owned(),
-        _ => {
+    let mut typed = String::with_capacity(text.len());
+    for line in text.lines() {
+        let start = line.trim_start();
+        // A line that is dropped leaves an empty one, so that the rest keep their numbers.
+        if !start.starts_with("```") && !start.starts_with("$ ") {
             let (unquoted, rest) = line.split_at(line.find(['"', '\'']).unwrap_or(line.len()));
-            format!("{}{rest}\n", unquoted.replace('\u{a0}', " "))
+            typed += &unquoted.replace('\u{a0}', " ");
+            typed += rest;
         }
-    });
-    lines.collect()
+        typed.push('\n');
+    }
+    typed
 }
 
 /// Sets `path` below `target`. A key below a list of tables goes to the one numbered, or else to them all.
@@ -55,28 +62,30 @@ pub(super) fn flattened(table: &Table) -> Vec<(String, String)> {
             other => other.to_string(),
         }
     }
-    let entries = table.iter().flat_map(|(key, value)| match value {
-        Value::Table(inner) => flattened(inner)
-            .into_iter()
-            .map(|(rest, text)| (format!("{key}.{rest}"), text))
-            .collect(),
-        other => vec![(key.clone(), text(other))],
-    });
-    entries.collect()
+    let mut entries = Vec::new();
+    for (key, value) in table {
+        if let Value::Table(inner) = value {
+            for (rest, text) in flattened(inner) {
+                entries.push((format!("{key}.{rest}"), text));
+            }
+        } else {
+            entries.push((key.clone(), text(value)));
+        }
+    }
+    entries
 }
 
+/// Calls `note` with the dotted path of each key, and the offset in the text at which it stands.
 pub(super) fn note_places(table: &DeTable, prefix: &str, note: &mut impl FnMut(String, usize)) {
     for (key, value) in table {
         let path = format!("{prefix}{}", key.get_ref());
         match value.get_ref() {
             DeValue::Table(inner) => note_places(inner, &format!("{path}."), note),
             DeValue::Array(items) => {
-                for (index, inner) in items
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(index, item)| Some((index, item.get_ref().as_table()?)))
-                {
-                    note_places(inner, &format!("{path}.{index}."), note);
+                for (index, item) in items.iter().enumerate() {
+                    if let Some(inner) = item.get_ref().as_table() {
+                        note_places(inner, &format!("{path}.{index}."), note);
+                    }
                 }
             }
             _ => {}
@@ -85,37 +94,49 @@ pub(super) fn note_places(table: &DeTable, prefix: &str, note: &mut impl FnMut(S
     }
 }
 
-/// Serde's message, with the nearest key where one is unknown.
+/// Serde's message in a user's words, with a remedy.
 pub(super) fn explain(message: &str) -> Error {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match (message.starts_with("unknown "), quoted.next()) {
-        (true, Some(unknown)) => {
-            let (known, what): (Vec<_>, _) =
-                (quoted.collect(), if message.starts_with("unknown field") { "key" } else { "choice" });
-            Error::input(format!("unknown {what} `{unknown}`")).remedy(
-                match nearest(unknown, known.iter().copied(), 2.max(unknown.len() / 3)) {
-                    Some(key) => format!("did you mean `{key}`?"),
-                    None => format!("here splitsim takes {}", known.join(", ")),
-                },
-            )
-        }
-        _ if message.starts_with("invalid type: string")
-            && ["64", "usize", "u16", "u32", "boolean"].iter().any(|wanted| message.ends_with(wanted)) =>
-        {
-            Error::input(plainly(message)).remedy("write it as a bare value, with no quotes or unit")
-        }
-        _ if message.contains("help:") => Error::input(message.trim_end()),
-        _ => Error::input(plainly(message))
-            .remedy("a scenario is TOML, with straight quotes around text and units; `splitsim init` shows every key"),
+    /// How serde's messages end where a number or a switch was expected.
+    const BARE_TYPES: [&str; 5] = ["64", "usize", "u16", "u32", "boolean"];
+
+    let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
+    let wants_bare_value = BARE_TYPES.iter().any(|name| message.ends_with(name));
+    if message.starts_with("unknown ")
+        && let [unknown, known @ ..] = &quoted[..]
+    {
+        let what = if message.starts_with("unknown field") {
+            "key"
+        } else {
+            "choice"
+        };
+        Error::input(format!("unknown {what} `{unknown}`")).remedy(suggestion(unknown, known))
+    } else if message.starts_with("invalid type: string") && wants_bare_value {
+        Error::input(plainly(message)).remedy("write it as a bare value, with no quotes or unit")
+    } else if message.contains("help:") {
+        Error::input(message.trim_end())
+    } else {
+        Error::input(plainly(message)).remedy(
+            "a scenario is TOML, with straight quotes around text and units; \
+             `splitsim init` shows every key",
+        )
     }
 }
 
-/// Without the names of Rust's types.
+/// The known name that `unknown` may be a slip for, or else all of them.
+fn suggestion(unknown: &str, known: &[&str]) -> String {
+    const LETTERS_FOR_EACH_SLIP: usize = 3;
+    let slips = SLIPS.max(unknown.len() / LETTERS_FOR_EACH_SLIP);
+    match nearest(unknown, known.iter().copied(), slips) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("here splitsim takes {}", known.join(", ")),
+    }
+}
+
+/// `message` without the names of Rust's types.
 fn plainly(message: &str) -> String {
-    let whole = ["u16", "u32", "u64", "usize", "i64"]
-        .into_iter()
-        .fold(message.trim_end().to_owned(), |text, name| {
-            text.replace(name, "a whole number")
-        });
-    whole.replace("f64", "a number")
+    let mut text = message.trim_end().replace("f64", "a number");
+    for name in ["u16", "u32", "u64", "usize", "i64"] {
+        text = text.replace(name, "a whole number");
+    }
+    text
 }
