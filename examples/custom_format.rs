@@ -1,49 +1,57 @@
-//! An input format of your own: one map for each directory, on the hosts of its largest file.
+//! An input format of your own, which packs neighbouring files up to a size that a property gives, and its tuning.
 
-use std::collections::BTreeMap;
+use splitsim::{Bytes, Chunk, Error, Goal, Input, InputFormat, Result, Scenario, Splits};
 
-use splitsim::{Chunk, Input, InputFormat, Result, Scenario, Splits};
+const PACK_SIZE: &str = "example.pack.size";
+const DEFAULT_PACK_SIZE: Bytes = Bytes::mib(4);
 
-struct MapPerDirectory;
+/// Takes whole files in listed order until a split is full, and asks for the hosts of its first.
+struct Packing;
 
-impl InputFormat for MapPerDirectory {
+impl InputFormat for Packing {
     fn split(&self, input: Input<'_>) -> Result<Splits> {
-        let mut directories = BTreeMap::<&str, Vec<Chunk>>::new();
-        for file in input.files() {
-            let directory = input
-                .path(file)
-                .rsplit_once('/')
-                .map_or("", |(directory, _)| directory);
-            directories.entry(directory).or_default().push(Chunk {
+        let pack_size = match input.property(PACK_SIZE) {
+            Some(text) => text
+                .parse()
+                .map_err(|_| Error::refused(format!("{PACK_SIZE} must be a number of bytes")))?,
+            None => DEFAULT_PACK_SIZE.0,
+        };
+        let mut splits = Splits::default();
+        let mut pack = Vec::new();
+        let mut packed = 0;
+        let mut files = input.files().peekable();
+        while let Some(file) = files.next() {
+            let length = input.size(file);
+            pack.push(Chunk {
                 file,
                 offset: 0,
-                length: input.size(file),
+                length,
             });
-        }
-        let mut splits = Splits::default();
-        for chunks in directories.into_values() {
-            let largest = chunks.iter().max_by_key(|chunk| chunk.length);
-            let hosts = largest.map_or(&[][..], |chunk| input.hosts_at(chunk.file, 0));
-            splits.push(chunks, hosts.iter().copied());
+            packed += length;
+            if packed >= pack_size || files.peek().is_none() {
+                let hosts = input.hosts_at(pack[0].file, 0);
+                splits.push(pack.drain(..), hosts.iter().copied());
+                packed = 0;
+            }
         }
         Ok(splits)
+    }
+
+    /// Naming the property is what lets splitsim tune it.
+    fn size_property(&self) -> Option<&'static str> {
+        Some(PACK_SIZE)
     }
 }
 
 fn main() -> Result<()> {
-    let plain: Scenario = "[[files]]\ncount = 3_000\nsize = '2MiB'\npartitions = 60".parse()?;
-    for (name, scenario) in [
-        ("text", plain.clone()),
-        (
-            "a map a directory",
-            plain.with_input_format(MapPerDirectory),
-        ),
-    ] {
-        let estimate = splitsim::simulate(&scenario)?;
-        println!(
-            "{name}: {} maps, {:.1} s",
-            estimate.splits, estimate.job.mean
-        );
+    let scenario: Scenario = "[[files]]\ncount = 3_000\nsize = '2MiB'".parse()?;
+    let advice = splitsim::tune(&scenario.with_input_format(Packing), Goal::default())?;
+    let today = advice.current?;
+    let tuned = advice.estimate;
+    println!("today: {} maps, {:.1} s", today.splits, today.job.mean);
+    println!("tuned: {} maps, {:.1} s", tuned.splits, tuned.job.mean);
+    for (name, value) in &advice.properties {
+        println!("-D {name}={value}");
     }
     Ok(())
 }
