@@ -112,7 +112,7 @@ fn one_size_of_split_is_said_to_be_too_little_and_widens_other_sizes() {
 fn a_count_that_no_known_setting_gives_is_pointed_out() {
     run("calibrate tests/data/jobs/scan-24.jhist.gz --sizes 288MiB --set files.suffix=.gz")
         .ok()
-        .says("had 24 maps, but `text` gives 1");
+        .says("had 24 maps, but splitsim gets 1");
 }
 
 #[test]
@@ -142,4 +142,17 @@ fn one_remembered_run_scales_the_costs_on_any_engine() {
             0.04,
         );
     }
+}
+
+#[test]
+fn a_calibration_keeps_given_cores_and_leaves_assumed_ones_unsaid() {
+    let (directory, scenario) = calibrated(&["scan-24.jhist.gz"], "");
+    assert_eq!(saved(&directory)["cluster"].get("cores"), None);
+    run(&format!("simulate {scenario}"))
+        .ok()
+        .says("cluster.cores");
+
+    let site = "--set cluster.memory=8GiB -D yarn.nodemanager.resource.cpu-vcores=6";
+    let (directory, _) = calibrated(&["scan-24.jhist.gz"], site);
+    assert_eq!(saved(&directory)["cluster"]["cores"], 6.into());
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::{ROOT, Ran, json, number, rows, rows_of, run, run_in, splitsim};
+use common::{ROOT, Ran, number, rows, rows_of, run, run_in, splitsim};
 use tempfile::{TempDir, tempdir};
 
 fn directory_with(files: &[(&str, &str)]) -> TempDir {
@@ -53,7 +53,7 @@ fn a_bad_scenario_is_refused_at_its_line_with_the_remedy() {
             4,
             "lower value first",
         ),
-        ("version = 2\nnovelty = true", 1, "newer splitsim"),
+        ("version = 3\nnovelty = true", 1, "newer splitsim"),
     ] {
         let directory = directory_with(&[("job.toml", text)]);
         run_in(&directory, "sweep job.toml")
@@ -322,7 +322,8 @@ fn a_listing_can_come_down_a_pipe() {
             .write_stdin(listing),
     );
     ran.ok()
-        .says("Read 141 files")
+        .says("141 files")
+        .says("Read 151 files")
         .says("skipped 10 files hidden")
         .says("Assumed a block size")
         .says("Assumed 10 nodes");

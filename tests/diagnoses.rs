@@ -13,12 +13,12 @@ fn each_mistake_is_noted_with_its_remedy() {
     let cases = [
         (
             format!("--sizes 1GiB --format mapred-text {max}=67108864"),
-            "ignored by the old `mapred` API",
+            "maxsize=67108864` is ignored",
             "mapreduce.job.maps=16",
         ),
         (
             "--sizes 1GiB -D mapreduce.job.maps=32".into(),
-            "is ignored by `text`, which makes 8 splits",
+            "maps=32` is ignored",
             "maxsize=33554432",
         ),
         (
@@ -48,7 +48,7 @@ fn each_mistake_is_noted_with_its_remedy() {
         ),
         (
             format!("{SMALL} --format combine {min}=268435456"),
-            "`combine` ignores minsize",
+            "minsize=268435456` is ignored",
             "maxsize=268435456",
         ),
         (
@@ -85,12 +85,12 @@ fn each_mistake_is_noted_with_its_remedy() {
         ),
         (
             format!("--sizes 1GiB --format spark {max}=67108864"),
-            "does not read",
+            "maxsize=67108864` is ignored",
             "--conf spark.sql.files.maxPartitionBytes=67108864",
         ),
         (
             "--sizes 1GiB --format tez -D tez.am.grouping.max-size=99999999".into(),
-            "does not read",
+            "max-size=99999999` is ignored",
             "set tez.grouping.max-size=99999999;",
         ),
         (
@@ -107,7 +107,7 @@ fn each_mistake_is_noted_with_its_remedy() {
         (
             "--sizes 50kB --set traits.line_length=100 --format nline".into(),
             "one line a map, which makes 500 tasks",
-            "linespermap=7",
+            "linespermap=5",
         ),
         (
             format!("{SMALL} -D mapreduce.job.split.metainfo.maxsize=100000"),
@@ -131,7 +131,7 @@ fn each_mistake_is_noted_with_its_remedy() {
         ),
         (
             "--files tests/data/splits/inputs/hive-odd-files.csv --format hive".into(),
-            "Hive silently skips",
+            "silently skips 1 file",
             "recursive=true;",
         ),
     ];
@@ -153,7 +153,7 @@ fn every_command_gives_the_notes() {
             "{command} --sizes 1GiB -D mapreduce.job.maps=32 --set runs=2"
         ))
         .ok()
-        .says("is ignored by `text`");
+        .says("maps=32` is ignored");
     }
     run("sweep --sizes 1GiB --format mapred-text --vary maxsize=16MiB..64MiB")
         .ok()

@@ -52,7 +52,16 @@ fn every_recorded_case_matches() {
                     "{name}"
                 );
             }
-            Err(_) => drop(ran.refuses("refuses")),
+            Err(_) => {
+                let thrown =
+                    fs::read_to_string(folder.join(format!("expected/{name}.error"))).unwrap();
+                let cause = if thrown.contains("Not a file") {
+                    "subdirectories"
+                } else {
+                    "refuses"
+                };
+                ran.refuses(cause);
+            }
         }
     }
     assert!(cases.lines().count() > 100);
@@ -133,12 +142,9 @@ fn the_engine_property_picks_between_hive_and_tez() {
     run("splits configs/tez.toml -D hive.execution.engine=mr")
         .ok()
         .says("Hive on MapReduce");
-    assert!(
-        run("splits --sizes 1GiB --format hive")
-            .ok()
-            .out
-            .starts_with("This holds for a text table")
-    );
+    let answer = run("splits --sizes 1GiB --format hive").ok().out;
+    let (opening, _) = answer.split_once("5 splits").unwrap();
+    assert!(opening.contains("holds for a text table"), "{answer}");
     run("splits configs/hive.toml --set traits.stored_as=orc")
         .ok()
         .says("does not model Hive's ORC");
