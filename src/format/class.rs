@@ -34,7 +34,7 @@ impl Class {
         Self { adjust, ..self }
     }
 
-    pub(super) const fn as_value_of(self, prop: Prop) -> Self {
+    pub(super) const fn named_by(self, prop: Prop) -> Self {
         Self {
             implies: Some((prop, self.name)),
             ..self

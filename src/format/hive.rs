@@ -16,9 +16,9 @@ use crate::units::counted;
 const DEFAULT_MAX: u64 = 256_000_000;
 
 const COMBINING: Class = Class::new("org.apache.hadoop.hive.ql.io.CombineHiveInputFormat")
-    .as_value_of(Prop::HiveInputFormat);
+    .named_by(Prop::HiveInputFormat);
 pub(super) const PLAIN: Class =
-    Class::new("org.apache.hadoop.hive.ql.io.HiveInputFormat").as_value_of(Prop::HiveInputFormat);
+    Class::new("org.apache.hadoop.hive.ql.io.HiveInputFormat").named_by(Prop::HiveInputFormat);
 
 const DIALECT: Dialect = Dialect {
     caption: "Run before the query. HiveServer2 may allow only what `hive.security.authorization.sqlstd.confwhitelist` lists:",
