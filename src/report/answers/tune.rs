@@ -6,7 +6,7 @@ use super::paste;
 use super::{
     Frame, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs,
 };
-use crate::format::SizeUnit;
+use crate::format::{Format, SizeUnit};
 use crate::report::Report;
 use crate::report::chart::{Mark, Plot, Point, Role, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
@@ -17,6 +17,9 @@ use crate::report::plots::{
 use crate::sim::AttemptRecord;
 use crate::study::{Candidate, Estimate, Objective, Tuning};
 use crate::units::{counted, percent};
+
+const CAST_WARNING: &str = "A mapper that casts its split to `FileSplit` will throw under `combine`. \
+    Have it read `mapreduce.map.input.file` from its configuration instead.";
 
 /// `attempts` are those of one run today and of one after the change, if there are to be pages.
 pub(crate) fn tuned(
@@ -66,6 +69,12 @@ pub(crate) fn tuned(
         )
     }));
     if tuning.without_code.is_some() {
+        if format == Format::Combine {
+            document.lead.push(Block::Warning {
+                text: CAST_WARNING.into(),
+                fix: Vec::new(),
+            });
+        }
         document.lead.push(match plain {
             Some(pick) => Block::Code {
                 caption: format!(
