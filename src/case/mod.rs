@@ -40,8 +40,6 @@ pub(crate) struct JobModel {
 pub(crate) struct Known {
     pub cluster_size: bool,
     pub node_size: bool,
-    pub startup: bool,
-    pub open: bool,
     pub rate: bool,
     pub output: bool,
 }

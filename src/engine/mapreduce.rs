@@ -45,7 +45,6 @@ impl EngineRules for MapReduce {
 
     fn words(&self) -> &'static Words {
         &Words {
-            task: "map task",
             split: "split",
             planner: "client",
             planner_heap: "HADOOP_CLIENT_OPTS=-Xmx…",

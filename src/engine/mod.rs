@@ -85,7 +85,6 @@ pub(crate) enum Launch {
 
 /// What an engine's users call things. Each is in the singular.
 pub(crate) struct Words {
-    pub task: &'static str,
     pub split: &'static str,
     /// What lists the input and cuts it.
     pub planner: &'static str,

@@ -55,7 +55,6 @@ impl EngineRules for Spark {
 
     fn words(&self) -> &'static Words {
         &Words {
-            task: "task",
             split: "partition",
             planner: "driver",
             planner_heap: "spark.driver.memory",

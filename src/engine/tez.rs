@@ -66,7 +66,6 @@ impl EngineRules for Tez {
 
     fn words(&self) -> &'static Words {
         &Words {
-            task: "task",
             split: "split",
             planner: "ApplicationMaster",
             planner_heap: "tez.am.resource.memory.mb",

@@ -102,8 +102,3 @@ pub(super) fn or_refusal<S: Serializer>(
 ) -> Result<S::Ok, S::Error> {
     Figures::from(estimate).serialize(serializer)
 }
-
-/// For a field that holds seconds.
-pub(crate) fn seconds<S: Serializer>(seconds: &f64, serializer: S) -> Result<S::Ok, S::Error> {
-    Rounded::<3>(*seconds).serialize(serializer)
-}

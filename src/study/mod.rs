@@ -26,7 +26,7 @@ pub(crate) use compare::{
 pub(crate) use count::{Nearest, nearest_to};
 pub(crate) use diagnose::diagnose;
 pub use estimate::Estimate;
-pub(crate) use figures::{Figures, Rounded, Seconds, Share, seconds};
+pub(crate) use figures::{Figures, Rounded, Seconds, Share};
 pub(crate) use plan::{Plan, Sizing, plan};
 pub(crate) use runner::{Runner, Runs};
 pub(crate) use search::Candidate;
