@@ -9,6 +9,7 @@ use crate::conf::Properties;
 /// How much a finding matters, least first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum Severity {
     /// Worth knowing.
     Note,
@@ -53,6 +54,18 @@ pub enum Code {
     HostsCutOff,
     /// Listing and splitting takes long, or much memory.
     SlowPlanning,
+    /// A task's heap does not fit its container.
+    HeapTooLarge,
+    /// The sort buffer does not fit a map's heap.
+    SortBufferTooLarge,
+    /// Reduces hold containers that maps are waiting for.
+    EarlyReduces,
+    /// The engine refuses the job as it is set today.
+    JobRefused,
+    /// A change is worth making. The answer says which.
+    BetterSetting,
+    /// No cluster meets the deadline.
+    DeadlineMissed,
     /// The job fails in some runs.
     FailedRuns,
     /// The splits are far from any size that the calibration covered.
@@ -61,6 +74,16 @@ pub enum Code {
     WeakCalibration,
     /// A past run does not fit the input or the format that was given.
     RunDiffers,
+}
+
+impl Code {
+    /// Whether the answer's headline already says it, so that only programs need it as a finding.
+    pub(crate) fn is_the_answer(self) -> bool {
+        matches!(
+            self,
+            Self::JobRefused | Self::BetterSetting | Self::DeadlineMissed
+        )
+    }
 }
 
 /// What to change in a job.

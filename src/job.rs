@@ -99,4 +99,13 @@ pub(crate) struct Calibration {
     pub covariance: [[f64; 3]; 3],
     /// The root mean square of the relative errors in replaying the runs.
     pub replay_error: f64,
+    /// The names of the runs' records.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<String>,
+    /// The size of the input and the number of nodes that the runs had.
+    pub input: Option<Bytes>,
+    pub nodes: Option<usize>,
+    /// Whether the scenario's files were inferred from the runs' tasks, and not listed.
+    #[serde(default)]
+    pub inferred_files: bool,
 }

@@ -37,7 +37,10 @@ mod study;
 mod units;
 mod uri;
 
-pub use api::{Tuning, calibrate, findings, simulate, splits, sweep, tune};
+pub use api::{
+    Tuning, calibrate, compare, compare_engines, compare_strategies, findings, plan, simulate,
+    splits, sweep, tune,
+};
 pub use calibrate::{Calibrated, Cost, Replay};
 pub use cluster::{NodeId, RackId, Topology};
 pub use conf::{Properties, Value};
@@ -48,7 +51,11 @@ pub use format::{Format, InputFormat};
 pub use scenario::{Cluster, File, Request, Scenario, ScenarioBuilder};
 pub use sim::{Breakdown, Part};
 pub use split::{Chunk, FileId, Input, Record, Splits};
-pub use study::{Estimate, Goal, Interval, Objective, Setting, Splitting, Sweep, records};
+pub use study::{
+    Advice, Compacted, Compaction, Comparison, Entry, Estimate, Floor, Goal, Guessed, Interval,
+    Night, NightResult, Objection, Objective, Plan, Queue, Range, Setting, Sizing, Splitting,
+    Sweep, Verdict, records,
+};
 pub use units::{Bytes, Rate, Span};
 
 use error::Place;

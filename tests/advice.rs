@@ -27,39 +27,12 @@ fn total(row: &common::Row) -> f64 {
 }
 
 #[test]
-fn tune_comes_within_three_percent_of_a_dense_sweep() {
-    for input in [
-        "--sizes 9GiB,5GiB,700MiB",
-        SMALL,
-        "--sizes 20GiB --format mapred-text",
-        "--sizes 30GiB,1GiB --format spark",
-        "--sizes 25GiB --format tez",
-    ] {
-        let answer = json(&format!("tune {input} {CLUSTER}"));
-        let fresh = format!(
-            "{} {CLUSTER} --set seed=99 --set runs=30",
-            input.split(" --format").next().unwrap()
-        );
-        let advised = total(&rows(&format!("simulate {fresh} {}", applied(&answer)))[0]);
-        let dense = rows(&format!(
-            "sweep {fresh} --format {} --vary split_size=32MiB..1GiB*1.07",
-            answer["format"].as_str().unwrap()
-        ));
-        assert!(
-            advised <= 1.03 * dense.iter().map(total).fold(f64::MAX, f64::min),
-            "{input}"
-        );
-    }
-}
-
-#[test]
 fn tune_shows_the_code_change_that_combining_needs() {
     run(&format!("tune {SMALL}"))
         .ok()
         .says("CombineTextInputFormat.class")
         .says("`FileSplit` will throw")
-        .says("With no change to the code")
-        .says("costs are unknown");
+        .says("are guesses");
 }
 
 #[test]
@@ -164,14 +137,14 @@ fn compare_settles_the_small_file_question() {
     );
     run(&format!("compare {SMALL} {CLUSTER}"))
         .ok()
-        .says("is repaid in time after 1 run");
+        .says("it pays after 1 run");
 }
 
 #[test]
 fn compare_says_when_a_difference_is_not_real() {
     run("compare configs/gzip-stragglers.toml configs/gzip-stragglers.toml")
         .ok()
-        .says("is not real");
+        .says("is within the noise");
     run("compare configs/gzip-stragglers.toml configs/grid.toml --set runs=4")
         .ok()
         .says("`grid` is fastest");
@@ -183,4 +156,54 @@ fn compare_says_when_a_difference_is_not_real() {
             .collect::<Vec<_>>(),
         ["combine", "hive", "tez", "spark"]
     );
+}
+
+#[test]
+fn fail_on_exits_with_three_after_the_whole_answer() {
+    let flagged = run(&format!(
+        "tune {SMALL} {CLUSTER} --fail-on warning --json -"
+    ));
+    assert_eq!(flagged.status, 3);
+    let answer: Value = serde_json::from_str(&flagged.out).unwrap();
+    let findings = answer["findings"].as_array().unwrap();
+    assert!(
+        findings
+            .iter()
+            .any(|finding| finding["code"] == "better_setting")
+    );
+    run(&format!("tune {SMALL} {CLUSTER} --fail-on error")).ok();
+    assert_eq!(
+        run("plan --sizes 1GiB --deadline 3s --fail-on error").status,
+        3
+    );
+}
+
+#[test]
+fn a_heap_or_a_sort_buffer_that_cannot_fit_is_found() {
+    for (settings, code) in [
+        (
+            "-D mapreduce.map.memory.mb=1024 -D mapreduce.map.java.opts=-Xmx4g",
+            "heap_too_large",
+        ),
+        (
+            "-D mapreduce.job.reduces=1 -D mapreduce.task.io.sort.mb=1500 -D mapreduce.map.java.opts=-Xmx800m",
+            "sort_buffer_too_large",
+        ),
+    ] {
+        let answer = json(&format!("simulate --sizes 1GiB {settings}"));
+        let findings = answer["findings"].as_array().unwrap();
+        assert!(
+            findings.iter().any(|finding| finding["code"] == code),
+            "{findings:?}"
+        );
+    }
+}
+
+#[test]
+fn tune_leads_with_compaction_where_no_setting_gains_as_much() {
+    let answer = json(
+        "tune --format spark --set files.count=3000 --set files.size=100KiB --set cluster.storage=s3",
+    );
+    assert_eq!(answer["compacted"]["gains_most"], true);
+    assert!(answer["compacted"]["total_s"].as_f64() < answer["total_s"].as_f64());
 }

@@ -105,7 +105,7 @@ fn one_size_of_split_is_said_to_be_too_little_and_widens_other_sizes() {
     assert!(width("8MiB") > 4.0 * width("128MiB"));
     run(&format!("simulate {scenario} --set maxsize=8MiB"))
         .ok()
-        .says("far outside");
+        .says("far from that");
 }
 
 #[test]

@@ -137,7 +137,7 @@ fn a_sweep_of_text_obeys_maxsize_below_the_block_and_minsize_above_it() {
     assert!(swept.len() >= 6);
     run("sweep --sizes 4GiB --vary maxsize=128MiB,1GiB")
         .ok()
-        .says("same splits as 128 MiB");
+        .says("128 MiB or 1 GiB");
 }
 
 #[test]

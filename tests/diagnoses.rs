@@ -13,12 +13,12 @@ fn each_mistake_is_noted_with_its_remedy() {
     let cases = [
         (
             format!("--sizes 1GiB --format mapred-text {max}=67108864"),
-            "maxsize=67108864` is ignored",
+            "maxsize`, set to 67108864, is ignored",
             "mapreduce.job.maps=16",
         ),
         (
             "--sizes 1GiB -D mapreduce.job.maps=32".into(),
-            "maps=32` is ignored",
+            "maps`, set to 32, is ignored",
             "maxsize=33554432",
         ),
         (
@@ -48,7 +48,7 @@ fn each_mistake_is_noted_with_its_remedy() {
         ),
         (
             format!("{SMALL} --format combine {min}=268435456"),
-            "minsize=268435456` is ignored",
+            "minsize`, set to 268435456, is ignored",
             "maxsize=268435456",
         ),
         (
@@ -85,12 +85,12 @@ fn each_mistake_is_noted_with_its_remedy() {
         ),
         (
             format!("--sizes 1GiB --format spark {max}=67108864"),
-            "maxsize=67108864` is ignored",
+            "maxsize`, set to 67108864, is ignored",
             "--conf spark.sql.files.maxPartitionBytes=67108864",
         ),
         (
             "--sizes 1GiB --format tez -D tez.am.grouping.max-size=99999999".into(),
-            "max-size=99999999` is ignored",
+            "max-size`, set to 99999999, is ignored",
             "set tez.grouping.max-size=99999999;",
         ),
         (
@@ -153,7 +153,7 @@ fn every_command_gives_the_notes() {
             "{command} --sizes 1GiB -D mapreduce.job.maps=32 --set runs=2"
         ))
         .ok()
-        .says("maps=32` is ignored");
+        .says("maps`, set to 32, is ignored");
     }
     run("sweep --sizes 1GiB --format mapred-text --vary maxsize=16MiB..64MiB")
         .ok()

@@ -204,7 +204,7 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
     } else if !fit.settles(OPEN) {
         notes.push(
             "The runs do not tell the cost of an open from the other costs, so it stays near a typical value. \
-             A run of `combine` over files of another size would settle it."
+             A run that combines files of another size would settle it."
                 .into(),
         );
     }
@@ -221,6 +221,13 @@ pub(crate) fn calibrate(request: &Request, paths: &[PathBuf]) -> Result<Calibrat
         split_sizes,
         covariance: fit.covariance(),
         replay_error,
+        records: histories
+            .iter()
+            .map(|history| history.name.clone())
+            .collect(),
+        input: Some(reference.case.dataset().total()),
+        nodes: Some(reference.case.cluster().workers()),
+        inferred_files: base.has_inferred_files,
     };
     let scenario =
         with_costs(reference, &spec)?.edited(|draft| draft.spec.calibration = Some(calibration))?;

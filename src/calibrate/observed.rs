@@ -66,7 +66,7 @@ impl FromStr for Observed {
 pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result<Calibrated> {
     let mut notes = Vec::new();
     let mut findings = Vec::new();
-    let base = as_observed(request, observed, &mut notes, &mut findings)?;
+    let (base, is_unseen) = as_observed(request, observed, &mut notes, &mut findings)?;
     let target = observed.time.secs();
     let factor = factor_for(&base, target)?;
     let scenario = scaled(&base, factor)?;
@@ -100,6 +100,10 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
         split_sizes: [size; 2],
         covariance: fit.covariance(),
         replay_error: error,
+        records: Vec::new(),
+        input: Some(scenario.case.dataset().total()),
+        nodes: Some(scenario.case.cluster().workers()),
+        inferred_files: is_unseen,
     };
     notes.push(format!(
         "Every cost is {} times its typical value.",
@@ -131,12 +135,13 @@ pub(crate) fn scale_to_observed(request: &Request, observed: Observed) -> Result
 }
 
 /// The job with typical costs, and as near to the observed number of maps as a split size can bring it.
+/// It comes with whether its files had to be made up.
 fn as_observed(
     request: &Request,
     observed: Observed,
     notes: &mut Vec<String>,
     findings: &mut Vec<Finding>,
-) -> Result<Scenario> {
+) -> Result<(Scenario, bool)> {
     let mut draft = request.draft(&Conf::default())?;
     let given = Sources::read(&draft)?;
     let is_unseen = given.inventory.is_none() && draft.spec.files.is_empty();
@@ -151,7 +156,7 @@ fn as_observed(
     let ours = splits(&scenario)?.splits.len();
     let differs = |&maps: &usize| maps.abs_diff(ours) > maps / MAPS_TOLERANCE;
     let Some(maps) = observed.maps.filter(differs) else {
-        return Ok(scenario);
+        return Ok((scenario, is_unseen));
     };
     let nearest = nearest_to(&scenario.case, maps)?;
     let is_matched = nearest.obstacle.is_none();
@@ -168,11 +173,12 @@ fn as_observed(
         );
         findings.push(Finding::warning(Code::RunDiffers, message));
     }
-    if is_matched {
-        scenario.with_properties(&nearest.properties)
+    let scenario = if is_matched {
+        scenario.with_properties(&nearest.properties)?
     } else {
-        Ok(scenario)
-    }
+        scenario
+    };
+    Ok((scenario, is_unseen))
 }
 
 /// The factor on every cost with which the job takes `target` seconds, or the nearest to it.

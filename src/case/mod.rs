@@ -40,6 +40,8 @@ pub(crate) struct JobModel {
 pub(crate) struct Known {
     pub cluster_size: bool,
     pub node_size: bool,
+    pub startup: bool,
+    pub open: bool,
     pub rate: bool,
     pub output: bool,
 }
@@ -144,6 +146,26 @@ impl Case {
     /// Whether the job's format or its engine reads `prop`.
     pub fn reads(&self, prop: Prop) -> bool {
         self.engine().reads(prop) || self.rules().properties(&self.conf).contains(&prop)
+    }
+
+    /// How many doublings a setting of so many `splits` lies outside the sizes, the input and the cluster of the
+    /// calibration. One doubling of each is free.
+    pub fn extrapolation(&self, splits: f64) -> f64 {
+        let Some(calibration) = self.calibration() else {
+            return 0.0;
+        };
+        let beyond =
+            |value: f64, seen: f64| ((value.max(1.0) / seen.max(1.0)).log2().abs() - 1.0).max(0.0);
+        let total = self.dataset().total().0 as f64;
+        let [smallest, largest] = calibration.split_sizes.map(|size| size.0 as f64);
+        let size = total / splits.max(1.0);
+        beyond(size, size.max(smallest).min(largest))
+            + calibration
+                .input
+                .map_or(0.0, |seen| beyond(total, seen.0 as f64))
+            + calibration.nodes.map_or(0.0, |seen| {
+                beyond(self.cluster().workers() as f64, seen as f64)
+            })
     }
 
     pub fn has_reduces(&self) -> bool {
@@ -326,11 +348,6 @@ impl Case {
         let mut varied = self.clone();
         varied.parts.job.costs = self.parts.job.costs.map(|_, costs| vary(costs));
         varied
-    }
-
-    /// With `factor` times as much input as it has now.
-    pub fn with_growth(&self, factor: f64) -> Result<Self> {
-        self.varied(|parts| parts.growth *= factor)
     }
 
     /// On a cluster like this one but of so many `nodes`, with the blocks placed afresh.

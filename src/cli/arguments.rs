@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser, Subcommand};
 
 use crate::calibrate::Observed;
+use crate::finding::Severity;
 use crate::format::Choice;
 use crate::scenario::Request;
 use crate::study::Objective;
@@ -221,6 +222,9 @@ pub(super) struct Output {
     /// Write the report, its charts, its CSV and a scenario that runs again from there
     #[arg(long, value_name = "DIR", help_heading = OUTPUT)]
     pub out: Option<PathBuf>,
+    /// Exit with status 3 if there is a finding of this severity, or a worse one
+    #[arg(long, value_name = "SEVERITY", help_heading = OUTPUT)]
+    pub fail_on: Option<Severity>,
 }
 
 impl Flags {

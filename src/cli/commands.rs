@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 
 use super::arguments::{Arguments, Command, Flags, Study};
-use super::delivery::Delivery;
+use super::delivery::{Delivery, Status};
 use super::progress::with_progress;
 use super::staging::create;
 use super::stdout::print;
 use crate::calibrate::scale_to_observed;
 use crate::finding::Finding;
-use crate::report::answers::{self, Frame};
+use crate::report::answers::{self, Evidence, Frame, Simulated};
 use crate::report::{Context, Report, Topic, attempts_csv};
 use crate::scenario::{Request, Scenario, TEMPLATE};
-use crate::study::{self, Goal, Objective, Splitting, diagnose};
+use crate::study::{self, Goal, Objective, Runner, Splitting, diagnose};
 use crate::units::Span;
 use crate::{Error, Result};
 
-pub(super) fn run(command: Command) -> Result<()> {
+pub(super) fn run(command: Command) -> Result<Status> {
     match command {
         Command::Splits { study, want } => splits(Session::open("splits", &study)?, want),
         Command::Records { study } => records(Session::open("records", &study)?),
@@ -76,14 +76,14 @@ pub(super) fn run(command: Command) -> Result<()> {
         Command::Calibrate { runs, flags } => calibrate(&runs, &flags),
         Command::Init { file, out } => {
             match file.or(out.map(|directory| directory.join(Scenario::FILE))) {
-                Some(file) => create(&file, TEMPLATE),
-                None => print(TEMPLATE).map(drop),
+                Some(file) => create(&file, TEMPLATE).map(|()| Status::Done),
+                None => print(TEMPLATE).map(|_| Status::Done),
             }
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "splitsim", &mut script);
-            print(&String::from_utf8_lossy(&script)).map(drop)
+            print(&String::from_utf8_lossy(&script)).map(|_| Status::Done)
         }
     }
 }
@@ -143,12 +143,12 @@ impl Session {
         }
     }
 
-    fn send(&self, report: &Report) -> Result<()> {
+    fn send(&self, report: &Report) -> Result<Status> {
         self.delivery.send(report, &[&self.scenario], None)
     }
 }
 
-fn splits(mut session: Session, want: Option<u32>) -> Result<()> {
+fn splits(mut session: Session, want: Option<u32>) -> Result<Status> {
     let nearest = want
         .map(|count| study::nearest_to(&session.scenario.case, count as usize))
         .transpose()?;
@@ -163,7 +163,7 @@ fn splits(mut session: Session, want: Option<u32>) -> Result<()> {
     session.send(&answers::split(&frame, &splitting, nearest.as_ref()))
 }
 
-fn records(session: Session) -> Result<()> {
+fn records(session: Session) -> Result<Status> {
     let splitting = crate::splits(&session.scenario)?;
     let frame = session.frame(
         Topic::Splits,
@@ -172,7 +172,8 @@ fn records(session: Session) -> Result<()> {
     session.send(&answers::read(&frame, &splitting)?)
 }
 
-fn simulate(session: Session) -> Result<()> {
+fn simulate(session: Session) -> Result<Status> {
+    const RUNS_WORTH_GUESSES: usize = 10;
     let case = &session.scenario.case;
     let first = Splitting::of_first_run(case)?;
     let estimate = with_progress(|runner| runner.estimate_from(&first))?;
@@ -182,7 +183,20 @@ fn simulate(session: Session) -> Result<()> {
     } else {
         Vec::new()
     };
-    let report = answers::simulated(&frame, &estimate, &attempts);
+    // The guesses take runs of their own, which are not worth making for a program, or for someone who asked for few.
+    let runner = Runner::default();
+    let is_read = session.delivery.shows_answer();
+    let simulated = Simulated {
+        estimate: &estimate,
+        guessed: (is_read && case.runs() >= RUNS_WORTH_GUESSES)
+            .then(|| study::over_guesses(&runner, case, &estimate, None))
+            .flatten(),
+        with_full_output: is_read
+            .then(|| study::with_full_output(&runner, case))
+            .flatten(),
+        attempts: &attempts,
+    };
+    let report = answers::simulated(&frame, &simulated);
     session.delivery.send(
         &report,
         &[&session.scenario],
@@ -190,7 +204,7 @@ fn simulate(session: Session) -> Result<()> {
     )
 }
 
-fn sweep(session: Session) -> Result<()> {
+fn sweep(session: Session) -> Result<Status> {
     let case = &session.scenario.case;
     let grid = session.scenario.grid()?;
     let sweep = with_progress(|runner| study::sweep(runner, case, grid))?;
@@ -200,7 +214,7 @@ fn sweep(session: Session) -> Result<()> {
     ))
 }
 
-fn tune(mut session: Session, goal: Goal) -> Result<()> {
+fn tune(mut session: Session, goal: Goal) -> Result<Status> {
     if goal.objective == Objective::Cost {
         session
             .options
@@ -212,11 +226,8 @@ fn tune(mut session: Session, goal: Goal) -> Result<()> {
             .extend(["--max-tasks".into(), most.to_string()]);
     }
     let case = &session.scenario.case;
-    let tuning = with_progress(|runner| study::tune(runner, case, goal))?;
-    let frame = session.frame(
-        Topic::Advice,
-        diagnose(case, None, tuning.current.as_ref().ok()),
-    );
+    let advice = with_progress(|runner| study::tune(runner, case, goal))?;
+    let frame = session.frame(Topic::Advice, advice.findings(case));
     let run_of = |case, wanted: bool| {
         if wanted && frame.has_pages {
             Splitting::of_first_run(case)?.attempts()
@@ -224,9 +235,16 @@ fn tune(mut session: Session, goal: Goal) -> Result<()> {
             Ok(Vec::new())
         }
     };
-    let before = run_of(case, tuning.current.is_ok())?;
-    let after = run_of(&tuning.scenario, tuning.size.is_some())?;
-    session.send(&answers::tuned(&frame, &tuning, [&before, &after]))
+    let evidence = Evidence {
+        curve: if session.delivery.wants_csv() {
+            with_progress(|runner| advice.curve(runner))
+        } else {
+            Vec::new()
+        },
+        before: run_of(case, advice.current.is_ok())?,
+        after: run_of(&advice.proposal.case, advice.is_a_change())?,
+    };
+    session.send(&answers::tuned(&frame, &advice, &evidence))
 }
 
 fn plan(
@@ -234,7 +252,7 @@ fn plan(
     deadline: Span,
     price: Option<f64>,
     growth: Option<f64>,
-) -> Result<()> {
+) -> Result<Status> {
     if let Some(growth) = growth {
         session.scenario = session.scenario.with("input.growth", growth)?;
         session
@@ -252,13 +270,13 @@ fn plan(
     let case = &session.scenario.case;
     let plan = with_progress(|runner| study::plan(runner, case, deadline))?;
     session.send(&answers::planned(
-        &session.frame(Topic::Advice, diagnose(case, None, None)),
+        &session.frame(Topic::Advice, plan.findings(case)),
         &plan,
         price,
     ))
 }
 
-fn compare_on_one_input(mut session: Session, engines: bool) -> Result<()> {
+fn compare_on_one_input(mut session: Session, engines: bool) -> Result<Status> {
     if engines {
         session.options.push("--engines".into());
     }
@@ -270,12 +288,15 @@ fn compare_on_one_input(mut session: Session, engines: bool) -> Result<()> {
     };
     let comparison = with_progress(|runner| compare(runner, case))?;
     session.send(&answers::compared(
-        &session.frame(Topic::Time, diagnose(case, None, None)),
+        &session.frame(
+            Topic::Time,
+            study::without_rivals(diagnose(case, None, None)),
+        ),
         &comparison,
     ))
 }
 
-fn compare_scenarios(first: &PathBuf, others: &[PathBuf], flags: &Flags) -> Result<()> {
+fn compare_scenarios(first: &PathBuf, others: &[PathBuf], flags: &Flags) -> Result<Status> {
     let mut session = Session::new("compare", &flags.request(Some(first)), flags, None)?;
     let mut scenarios = vec![session.scenario.clone()];
     for file in others {
@@ -290,12 +311,12 @@ fn compare_scenarios(first: &PathBuf, others: &[PathBuf], flags: &Flags) -> Resu
 
     let cases: Vec<_> = scenarios
         .iter()
-        .map(|scenario| (scenario.name(), scenario.case.clone()))
+        .map(|scenario| (scenario.name(), &scenario.case))
         .collect();
     let comparison = with_progress(|runner| study::compare(runner, &cases))?;
     let mut findings = Vec::new();
     for entry in &comparison.entries {
-        for finding in diagnose(&entry.scenario, None, entry.estimate.as_ref().ok()) {
+        for finding in diagnose(&entry.case, None, entry.estimate.as_ref().ok()) {
             findings.push(Finding {
                 message: format!("In `{}`: {}", entry.name, finding.message),
                 ..finding
@@ -312,7 +333,7 @@ fn compare_scenarios(first: &PathBuf, others: &[PathBuf], flags: &Flags) -> Resu
         .send(&answers::compared(&frame, &comparison), &scenarios, None)
 }
 
-fn calibrate(files: &[PathBuf], flags: &Flags) -> Result<()> {
+fn calibrate(files: &[PathBuf], flags: &Flags) -> Result<Status> {
     let is_scenario = |file: &PathBuf| file.extension().is_some_and(|suffix| suffix == "toml");
     let (scenarios, runs): (Vec<_>, Vec<_>) = files.iter().cloned().partition(is_scenario);
     let request = flags.request(scenarios.last());

@@ -10,6 +10,7 @@ use super::destination::{Destination, resolved, shared_place};
 use super::directory::Directory;
 use super::stdout::{self, Pipe};
 use crate::error::Place;
+use crate::finding::Severity;
 use crate::manifest::Manifest;
 use crate::opened::was_read;
 use crate::report::{Export, Reader, Report, printable};
@@ -26,6 +27,15 @@ pub(super) struct Delivery {
     json: Option<Destination>,
     attempts: Option<Destination>,
     out: Option<PathBuf>,
+    fail_on: Option<Severity>,
+}
+
+/// How a command that gave its answer ends.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Status {
+    Done,
+    /// A finding is as severe as `--fail-on`.
+    Flagged,
 }
 
 impl Delivery {
@@ -46,11 +56,22 @@ impl Delivery {
             json: output.json.as_deref().map(&mut claim).transpose()?,
             attempts: attempts.map(&mut claim).transpose()?,
             out: output.out.clone(),
+            fail_on: output.fail_on,
         })
     }
 
     pub fn has_pages(&self) -> bool {
         self.out.is_some()
+    }
+
+    /// Whether anyone will read the answer's sentences.
+    pub fn shows_answer(&self) -> bool {
+        self.has_pages()
+            || ![&self.csv, &self.json, &self.attempts].contains(&&Some(Destination::Stdout))
+    }
+
+    pub fn wants_csv(&self) -> bool {
+        self.has_pages() || self.csv.is_some()
     }
 
     pub fn wants_attempts(&self) -> bool {
@@ -82,7 +103,7 @@ impl Delivery {
         report: &Report,
         scenarios: &[&Scenario],
         attempts: Option<&Export>,
-    ) -> Result<()> {
+    ) -> Result<Status> {
         let exports = [
             (&self.csv, Some(&report.csv)),
             (&self.json, Some(&report.json)),
@@ -123,7 +144,15 @@ impl Delivery {
             // Notes are not worth failing for.
             let _ = anstream::stderr().write_all(notes.as_bytes());
         }
-        saved.and(written).and(shown.map(drop))
+        saved.and(written).and(shown)?;
+        let is_flagged = self
+            .fail_on
+            .is_some_and(|least| report.worst >= Some(least));
+        Ok(if is_flagged {
+            Status::Flagged
+        } else {
+            Status::Done
+        })
     }
 
     fn save(&self, path: &Path, report: &Report, scenarios: &[&Scenario]) -> Result<()> {

@@ -15,18 +15,21 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use self::delivery::Status;
 use crate::ErrorKind;
 use crate::report::printable;
 
-/// Runs the program. It exits with 2 for bad input or a setting that would be refused, and 1 for any other failure.
+/// Runs the program. It exits with 2 for bad input or a setting that would be refused, 3 for `--fail-on`, and 1 for any other failure.
 pub fn main() -> ExitCode {
     // Work stays on this thread where it can, so a small job never waits for a hand-over. A pool that exists will do.
     let _ = rayon::ThreadPoolBuilder::new()
         .use_current_thread()
         .build_global();
     let arguments = arguments::Arguments::parse_from(std::env::args_os().map(without_uri_secrets));
-    let Err(error) = commands::run(arguments.command) else {
-        return ExitCode::SUCCESS;
+    let error = match commands::run(arguments.command) {
+        Ok(Status::Done) => return ExitCode::SUCCESS,
+        Ok(Status::Flagged) => return ExitCode::from(3),
+        Err(error) => error,
     };
     let style = anstyle::AnsiColor::Red.on_default().bold();
     let text = error

@@ -9,9 +9,10 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::Result;
-use crate::conf::{Conf, Prop, SiteView, Topic};
+use crate::conf::{Conf, Prop, Properties, SiteView, Topic};
 use crate::job::Costs;
 use crate::sim::{Job, Submission};
+use crate::units::Bytes;
 
 macro_rules! registry {
     ($($(#[$doc:meta])* $variant:ident => $rules:path,)*) => {
@@ -70,6 +71,64 @@ pub(crate) trait EngineRules: Sync {
     fn scope(&self, conf: &Conf, costs: &Costs) -> Option<&'static str>;
 
     fn words(&self) -> &'static Words;
+
+    /// What `tune` may try beside the split size: for each lever, its settings, of which there may be none.
+    fn levers(&self, room: &Room) -> Vec<Vec<Adjustment>>;
+}
+
+/// What decides which of an engine's levers are worth trying.
+pub(crate) struct Room<'a> {
+    pub conf: &'a Conf,
+    pub slots: u64,
+    /// In MiB, if the size of a node is known. A larger container leaves cores idle.
+    pub memory_per_core: Option<u64>,
+    /// Whether the size of the map output is known, without which nothing can be said of reduces.
+    pub knows_output: bool,
+}
+
+/// One setting of a lever.
+#[derive(Clone, Debug)]
+pub(crate) struct Adjustment {
+    pub properties: Properties,
+    /// What it does, as an order in lower case.
+    pub summary: String,
+    /// What the user must check before making it.
+    pub caution: Option<&'static str>,
+}
+
+/// Containers below `asked` that leave fewer cores idle, and none below `least`. `prop` sets their size.
+fn smaller_containers(
+    room: &Room,
+    prop: Prop,
+    asked: u64,
+    least: u64,
+    caution: Option<&'static str>,
+) -> Vec<Adjustment> {
+    /// No container is advised below Hadoop's own default, in MiB.
+    const SMALLEST: u64 = 1024;
+    let Some(per_core) = room.memory_per_core else {
+        return Vec::new();
+    };
+    let step = room
+        .conf
+        .usable(Prop::MinAllocationMemory)
+        .unwrap_or(SMALLEST);
+    let least = least
+        .max(SMALLEST)
+        .max(per_core / step * step)
+        .next_multiple_of(step);
+    let mut sizes = vec![(asked / 2).next_multiple_of(step).max(least), least];
+    sizes.dedup();
+    let adjustment = |size: u64| Adjustment {
+        properties: Properties::of(prop, size),
+        summary: format!("shrink each task's container to {}", Bytes::mib(size)),
+        caution,
+    };
+    sizes
+        .into_iter()
+        .filter(|&size| size < asked)
+        .map(adjustment)
+        .collect()
 }
 
 /// What has to start for a task to run.
@@ -85,7 +144,16 @@ pub(crate) enum Launch {
 
 /// What an engine's users call things. Each is in the singular.
 pub(crate) struct Words {
+    pub task: &'static str,
     pub split: &'static str,
+    /// Room for one task to run.
+    pub slot: &'static str,
+    /// What a task holds while it runs.
+    pub held: &'static str,
+    /// What must start before any task can.
+    pub master: &'static str,
+    /// What follows the last task that reads a split.
+    pub ending: &'static str,
     /// What lists the input and cuts it.
     pub planner: &'static str,
     /// The setting that gives the planner more heap.

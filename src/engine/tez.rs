@@ -1,6 +1,6 @@
 //! Tez, in a session that is taken to be open.
 
-use super::{EngineRules, Launch, Words, is_of_the_cluster};
+use super::{Adjustment, EngineRules, Launch, Room, Words, is_of_the_cluster, smaller_containers};
 use crate::Result;
 use crate::conf::{Conf, Prop, SiteFile, SiteView, Topic};
 use crate::job::Costs;
@@ -64,9 +64,29 @@ impl EngineRules for Tez {
         })
     }
 
+    fn levers(&self, room: &Room) -> Vec<Vec<Adjustment>> {
+        let Ok(asked) = sim::tez::containers(room.conf) else {
+            return Vec::new();
+        };
+        let caution = "Lower `hive.tez.java.opts`, the sort buffer and the limit for map joins with the container. \
+                       splitsim cannot see how much memory the query needs.";
+        vec![smaller_containers(
+            room,
+            Prop::TezContainerMemory,
+            asked.map.memory,
+            0,
+            Some(caution),
+        )]
+    }
+
     fn words(&self) -> &'static Words {
         &Words {
+            task: "task",
             split: "split",
+            slot: "slot",
+            held: "container",
+            master: "ApplicationMaster",
+            ending: "finishing",
             planner: "ApplicationMaster",
             planner_heap: "tez.am.resource.memory.mb",
         }

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::cluster::queue_name;
+use crate::dataset::Dataset;
 use crate::engine::Engine;
 use crate::finding::Finding;
 use crate::scenario::{Concern, Scenario};
@@ -21,6 +22,8 @@ pub(crate) struct Context {
 /// The job that an answer is about.
 #[derive(Serialize)]
 pub(crate) struct Subject {
+    /// The deepest directory that holds every file, unless they are made up.
+    pub path: Option<String>,
     pub files: usize,
     pub bytes: u64,
     pub engine: Engine,
@@ -30,6 +33,10 @@ pub(crate) struct Subject {
     pub nodes: Option<usize>,
     pub queue: Option<String>,
     pub slots: Option<u64>,
+    #[serde(skip)]
+    slot_word: &'static str,
+    /// The release of splitsim that gave the answer.
+    pub version: &'static str,
 }
 
 /// What an answer is about, which decides what it must mention and how early.
@@ -73,6 +80,9 @@ impl Context {
 
         let queue = case.engine().queue(case.conf()).filter(|_| uses_cluster);
         let subject = Subject {
+            path: common_directory(case.dataset()).filter(|_| scenario.has_real_files()),
+            slot_word: case.engine().words().slot,
+            version: env!("CARGO_PKG_VERSION"),
             files: case.dataset().len(),
             bytes: case.dataset().total().0,
             engine: case.format().engine(),
@@ -96,12 +106,11 @@ impl Context {
 
 impl Subject {
     pub fn line(&self) -> String {
-        let mut line = format!(
-            "{}, {}, read by {}",
-            counted(self.files, "file"),
-            Bytes(self.bytes),
-            self.reader
-        );
+        let mut line = counted(self.files, "file");
+        if let Some(path) = &self.path {
+            line += &format!(" in `{path}`");
+        }
+        line += &format!(", {}, read by {}", Bytes(self.bytes), self.reader);
         if let Some(nodes) = self.nodes {
             line += &format!(", on {}", counted(nodes, "node"));
         }
@@ -109,10 +118,25 @@ impl Subject {
             line += &format!(", in the queue `{queue}`");
         }
         if let Some(slots) = self.slots {
-            line += &format!(", with {}", counted(slots as usize, "slot"));
+            line += &format!(", with {}", counted(slots as usize, self.slot_word));
         }
         line
     }
+}
+
+/// `None` if that is the root, which says nothing.
+fn common_directory(dataset: &Dataset) -> Option<String> {
+    let mut paths = dataset.files().map(|file| dataset.path(file));
+    let mut common = paths.next()?.rsplit_once('/')?.0;
+    for path in paths {
+        while !path
+            .strip_prefix(common)
+            .is_some_and(|rest| rest.starts_with('/'))
+        {
+            common = common.rsplit_once('/')?.0;
+        }
+    }
+    (!common.is_empty() && !common.ends_with(['/', ':'])).then(|| common.to_owned())
 }
 
 /// With a capital, unless it starts with a name, and a full stop.

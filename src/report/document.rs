@@ -47,6 +47,8 @@ pub(crate) enum Block {
     List(Vec<String>),
     /// Something that the reader must not miss, and the lines that mend it. `fix` may be empty.
     Warning {
+        /// "Warning", "Error" or "Note", which also decides how loud the block looks.
+        label: &'static str,
         text: String,
         fix: Vec<String>,
     },
@@ -124,6 +126,16 @@ impl Figure {
             label: label.to_owned(),
             value: value.to_string(),
             detail: detail.to_string(),
+        }
+    }
+}
+
+impl Row {
+    /// A row that does not stand out.
+    pub fn plain(cells: impl IntoIterator<Item = String>) -> Self {
+        Self {
+            cells: cells.into_iter().collect(),
+            highlighted: false,
         }
     }
 }

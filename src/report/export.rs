@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::Export;
 use crate::cluster::Topology;
 use crate::sim::AttemptRecord;
-use crate::study::{Estimate, Splitting, records};
+use crate::study::{Splitting, records};
 use crate::{Error, Result};
 
 /// Who will open an export.
@@ -36,39 +36,12 @@ fn inert(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-/// A whole number where it is one, and otherwise to so many `decimals`.
-pub(super) fn number(value: f64, decimals: i32) -> Value {
-    let rounded = (value * 10f64.powi(decimals)).round() / 10f64.powi(decimals);
-    if rounded.fract() == 0.0 && rounded.abs() < 1e15 {
-        json!(rounded as i64)
-    } else {
-        json!(rounded)
-    }
-}
-
-pub(super) fn values<const N: usize>(pairs: [(&str, Value); N]) -> Values {
-    pairs
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
-}
-
 /// The named values that `row` serialises to.
 pub(super) fn values_of(row: impl serde::Serialize) -> Values {
     match serde_json::to_value(row) {
         Ok(Value::Object(values)) => values,
         _ => Values::new(),
     }
-}
-
-pub(super) fn figures(estimate: Result<&Estimate, &Error>) -> Values {
-    values_of(crate::study::Figures::from(
-        &estimate.cloned().map_err(Clone::clone),
-    ))
-}
-
-pub(super) fn properties(settings: &crate::conf::Properties) -> Value {
-    json!(settings)
 }
 
 fn failed(error: impl Into<std::io::Error>) -> Error {

@@ -18,7 +18,7 @@ impl Document {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
                     link rel="icon" href="data:,";
-                    title { (printable(&self.title)) ": " (printable(&self.subject)) }
+                    title { (printable(&self.title)) ": " (printable(&self.subject.replace('`', ""))) }
                     style { (PreEscaped(STYLE)) }
                 }
                 body {
@@ -43,7 +43,7 @@ fn header(document: &Document) -> Markup {
     html! {
         header {
             h1 { (printable(&document.title)) }
-            p.subject { (printable(&document.subject)) }
+            p.subject { (prose(&document.subject)) }
             @for caveat in &document.caveats { p.caveat { (prose(caveat)) } }
             p.headline { (prose(&document.headline)) }
             div.figures {
@@ -64,8 +64,8 @@ fn block(block: &Block) -> Result<Markup> {
         @match block {
             Block::Paragraph(text) => p { (prose(text)) },
             Block::List(items) => ul { @for item in items { li { (prose(item)) } } },
-            Block::Warning { text, fix } => aside {
-                p { strong { "Warning:" } " " (prose(text)) }
+            Block::Warning { label, text, fix } => aside class=(label.to_lowercase()) {
+                p { strong { (label) ":" } " " (prose(text)) }
                 @if !fix.is_empty() { (listing(&fix.join("\n"))) }
             },
             Block::Code { caption, text } => {

@@ -11,10 +11,7 @@ const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'
 impl Document {
     /// The text, which expects each chart beside it as `NAME.svg`.
     pub fn markdown(&self) -> String {
-        let mut parts = vec![
-            format!("# {}", escaped(&self.title)),
-            line(&escaped(&self.subject)),
-        ];
+        let mut parts = vec![format!("# {}", escaped(&self.title)), prose(&self.subject)];
         parts.extend(self.caveats.iter().map(|caveat| prose(caveat)));
         if !self.headline.is_empty() {
             parts.push(format!("**{}**", prose(self.headline.trim())));
@@ -43,10 +40,12 @@ fn block(block: &Block) -> String {
     match block {
         Block::Paragraph(text) => prose(text),
         Block::List(items) => bullets(items.iter().map(|item| prose(item))),
-        Block::Warning { text, fix } if fix.is_empty() => format!("> **Warning:** {}", prose(text)),
-        Block::Warning { text, fix } => {
+        Block::Warning { label, text, fix } if fix.is_empty() => {
+            format!("> **{label}:** {}", prose(text))
+        }
+        Block::Warning { label, text, fix } => {
             let fix = fenced(&fix.join("\n")).replace('\n', "\n> ");
-            format!("> **Warning:** {}\n>\n> {fix}", prose(text))
+            format!("> **{label}:** {}\n>\n> {fix}", prose(text))
         }
         Block::Code { caption, text } if caption.is_empty() => fenced(text),
         Block::Code { caption, text } => format!("{}\n\n{}", prose(caption), fenced(text)),

@@ -12,6 +12,7 @@ mod plots;
 mod rendering_tests;
 mod terminal;
 mod text;
+mod words;
 
 use std::io::Write;
 
@@ -20,6 +21,7 @@ pub(crate) use document::{Document, printable};
 pub(crate) use export::{Reader, attempts_csv};
 
 use crate::Result;
+use crate::finding::Severity;
 
 /// Writes one form of the results. Splits and records can run to gigabytes, so they are never held as text.
 pub(crate) type Export<'a> = Box<dyn Fn(&mut dyn Write, Reader) -> Result<()> + Sync + 'a>;
@@ -29,4 +31,6 @@ pub(crate) struct Report<'a> {
     pub document: Document,
     pub csv: Export<'a>,
     pub json: Export<'a>,
+    /// The severity of its worst finding.
+    pub worst: Option<Severity>,
 }

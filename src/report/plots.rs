@@ -1,25 +1,16 @@
 //! The charts that several reports share.
 
 use super::chart::{
-    Axis, Bar, Bars, Bin, Chart, Curves, Guide, Histogram, Plot, Point, Shade, Stretch, Timeline,
-    Unit,
+    Axis, Bar, BarPart, Bars, Bin, Curves, Guide, Histogram, Plot, Series, Shade, Stretch,
+    Timeline, TimelineWords, Unit,
 };
-use super::document::Block;
+use super::words::Voice;
 use crate::attempt::{Ending, TaskKind};
 use crate::cluster::Locality;
 use crate::dataset::Dataset;
-use crate::sim::AttemptRecord;
+use crate::sim::{AttemptRecord, Part};
 use crate::study::Estimate;
-use crate::units::{Span, counted, grouped};
-
-pub(super) fn chart(name: &str, title: &str, subtitle: impl ToString, plot: Plot) -> Block {
-    Block::Chart(Chart {
-        name: name.into(),
-        title: title.into(),
-        subtitle: subtitle.to_string(),
-        plot,
-    })
-}
+use crate::units::counted;
 
 pub(super) fn axis(label: &str, unit: Unit, log: bool) -> Axis {
     Axis {
@@ -30,43 +21,23 @@ pub(super) fn axis(label: &str, unit: Unit, log: bool) -> Axis {
     }
 }
 
+/// Whether a linear axis would flatten most of these values.
+pub(super) fn is_wide(values: impl Iterator<Item = f64> + Clone) -> bool {
+    const MOST_ON_A_LINEAR_AXIS: f64 = 12.0;
+    values.clone().fold(0.0, f64::max) > MOST_ON_A_LINEAR_AXIS * values.fold(f64::MAX, f64::min)
+}
+
 /// Curves whose y axis is logarithmic if a linear one would flatten most of them.
-pub(super) fn curves(
-    x: Axis,
-    y_label: &str,
-    unit: Unit,
-    series: Vec<super::chart::Series>,
-) -> Curves {
-    let values = || {
-        series
-            .iter()
-            .flat_map(|series| &series.points)
-            .map(|point| point.y)
-    };
-    let is_wide = unit != Unit::Share
-        && values().fold(0.0, f64::max) > 12.0 * values().fold(f64::MAX, f64::min);
+pub(super) fn curves(x: Axis, y_label: &str, unit: Unit, series: Vec<Series>) -> Curves {
+    let points = series.iter().flat_map(|series| &series.points);
+    let is_wide = unit != Unit::Share && is_wide(points.map(|point| point.y));
     Curves {
         x,
         y: axis(y_label, unit, is_wide),
         series,
         marks: Vec::new(),
         guides: Vec::new(),
-    }
-}
-
-/// A setting's time with its band, with `offset` seconds added.
-pub(super) fn time_point(x: f64, label: &str, estimate: &Estimate, offset: f64) -> Point {
-    let y = estimate.job.mean + offset;
-    let tip = format!(
-        "{label}: {}, {}",
-        Span::from_secs(y),
-        counted(estimate.splits.round() as usize, "task")
-    );
-    Point {
-        x,
-        y,
-        band: Some((estimate.job.low + offset, estimate.job.high + offset)),
-        tip,
+        refused: Vec::new(),
     }
 }
 
@@ -88,7 +59,7 @@ pub(super) fn wave_guides(settings: &[(f64, &Estimate)]) -> Vec<Guide> {
         .collect()
 }
 
-pub(super) fn file_sizes(dataset: &Dataset) -> Block {
+pub(super) fn file_sizes(dataset: &Dataset) -> Plot {
     let bin = |power: u32| Bin {
         from: (1 << power) & !1023,
         to: 2 << power,
@@ -107,21 +78,11 @@ pub(super) fn file_sizes(dataset: &Dataset) -> Block {
             .map_or(0, |last| last + 1),
     );
     bins.drain(..bins.iter().position(|bin| bin.files > 0).unwrap_or(0));
-    let subtitle = format!(
-        "{}, {} in all",
-        counted(dataset.len(), "file"),
-        dataset.total()
-    );
-    chart(
-        "file-sizes",
-        "File sizes",
-        subtitle,
-        Plot::Histogram(Histogram { bins }),
-    )
+    Plot::Histogram(Histogram { bins })
 }
 
 /// `until` is the least that the time axis shows.
-pub(super) fn timeline(name: &str, title: &str, attempts: &[AttemptRecord], until: f64) -> Block {
+pub(super) fn timeline(voice: Voice, attempts: &[AttemptRecord], until: f64) -> Plot {
     let stretches = attempts.iter().map(|attempt| Stretch {
         node: attempt.node.0,
         start: attempt.start.secs() as f32,
@@ -134,59 +95,46 @@ pub(super) fn timeline(name: &str, title: &str, attempts: &[AttemptRecord], unti
             (_, _, Locality::OffRack) => Shade::OffRack,
         },
     });
-    let subtitle = format!(
-        "The {} attempts of the first run",
-        grouped(attempts.len() as u64)
-    );
-    chart(
-        name,
-        title,
-        subtitle,
-        Plot::Timeline(Timeline {
-            until,
-            attempts: stretches.collect(),
-        }),
-    )
+    Plot::Timeline(Timeline {
+        until,
+        words: TimelineWords {
+            task: "Task",
+            has_locality: voice.has_locality,
+        },
+        attempts: stretches.collect(),
+    })
 }
 
-/// A bar for each setting, of the parts that any of them spends time in.
-pub(super) fn where_time_goes(settings: &[(&str, &Estimate)]) -> Block {
-    let parts: Vec<_> = settings
-        .iter()
-        .map(|(_, estimate)| {
-            estimate
-                .parts()
-                .into_iter()
-                .map(|(part, seconds)| (part.label(), seconds))
-                .collect::<Vec<_>>()
-        })
-        .collect();
-    let matters = |part: &usize| {
+/// A bar for each setting, of the parts that any of them spends time in. A part has one colour in every report.
+pub(super) fn time_by_part(voice: Voice, settings: &[(&str, &Estimate)]) -> Plot {
+    const VISIBLE: f64 = 0.002;
+    let matters = |(_, part): &(usize, Part)| {
         settings
             .iter()
-            .zip(&parts)
-            .any(|((_, estimate), parts)| parts[*part].1 > 0.002 * estimate.total())
+            .any(|(_, estimate)| estimate.parts()[part] > VISIBLE * estimate.total())
     };
-    let shown: Vec<_> = (0..parts.first().map_or(0, Vec::len))
-        .filter(matters)
-        .collect();
-    let bar = |((label, _), parts): (&(&str, _), &Vec<(&str, f64)>)| Bar {
-        label: (*label).to_owned(),
-        values: shown.iter().map(|&part| parts[part].1).collect(),
+    let all = settings
+        .iter()
+        .take(1)
+        .flat_map(|(_, estimate)| estimate.parts().into_keys());
+    let shown: Vec<_> = all.enumerate().filter(matters).collect();
+    let bar = |&(label, estimate): &(&str, &Estimate)| Bar {
+        label: label.to_owned(),
+        values: shown
+            .iter()
+            .map(|(_, part)| estimate.parts()[part])
+            .collect(),
         interval: None,
     };
-    let bars = Bars {
+    Plot::Bars(Bars {
         axis: axis("Time", Unit::Seconds, false),
         parts: shown
             .iter()
-            .map(|&part| parts[0][part].0.to_owned())
+            .map(|&(colour, part)| BarPart {
+                name: voice.part(part),
+                colour,
+            })
             .collect(),
-        bars: settings.iter().zip(&parts).map(bar).collect(),
-    };
-    chart(
-        "time-spent",
-        "Time by part",
-        "What tasks spend is averaged over the slots",
-        Plot::Bars(bars),
-    )
+        bars: settings.iter().map(bar).collect(),
+    })
 }

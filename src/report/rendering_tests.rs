@@ -56,6 +56,7 @@ fn document(say: fn(&str) -> String) -> Document {
                 text: say("-D mapreduce.input.fileinputformat.split.minsize=1073741824"),
             },
             Block::Warning {
+                label: "Warning",
                 text: say("Times are uncalibrated."),
                 fix: vec![say("splitsim calibrate job.jhist")],
             },
@@ -99,6 +100,33 @@ fn the_page_holds_its_charts_and_marks_up_code() {
     let charts: Vec<_> = document.charts().collect();
     assert_eq!(charts.len(), 1);
     assert!(page.contains(&charts[0].svg().unwrap()));
+}
+
+#[test]
+fn every_renderer_prints_a_warnings_own_label() {
+    for (label, class, ansi) in [
+        ("Note", "note", "\u{1b}[1m"),
+        ("Warning", "warning", "\u{1b}[33m"),
+        ("Error", "error", "\u{1b}[31m"),
+    ] {
+        let warning = Block::Warning {
+            label,
+            text: "Mind this.".into(),
+            fix: Vec::new(),
+        };
+        let document = Document {
+            lead: vec![warning],
+            ..Document::default()
+        };
+        let aside = format!("<aside class=\"{class}\"><p><strong>{label}:</strong> Mind this.");
+        assert!(document.html().unwrap().contains(&aside));
+        assert!(
+            document
+                .markdown()
+                .contains(&format!("> **{label}:** Mind this."))
+        );
+        assert!(document.terminal(80).contains(&format!("{ansi}{label}:")));
+    }
 }
 
 #[test]

@@ -14,6 +14,7 @@ const STRONG: Style = Style::new().bold();
 const BEST: Style = AnsiColor::Green.on_default().bold();
 const CODE: Style = AnsiColor::Cyan.on_default();
 const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Points at the best row, for readers without colour.
 const POINTER: &str = "▸";
@@ -75,10 +76,18 @@ fn block(block: &Block, width: usize) -> String {
             .iter()
             .map(|item| wrapped(item, "- ", width))
             .collect(),
-        Block::Warning { text, fix } => {
-            let text = wrapped(&format!("Warning: {text}"), "", width);
-            text.replacen("Warning:", &format!("{WARNING}Warning:{WARNING:#}"), 1)
-                + &listing(&fix.join("\n"))
+        Block::Warning { label, text, fix } => {
+            let style = match *label {
+                "Error" => ERROR,
+                "Note" => STRONG,
+                _ => WARNING,
+            };
+            let text = wrapped(&format!("{label}: {text}"), "", width);
+            text.replacen(
+                &format!("{label}:"),
+                &format!("{style}{label}:{style:#}"),
+                1,
+            ) + &listing(&fix.join("\n"))
         }
         Block::Code { caption, text } => wrapped(caption, "", width) + &listing(text),
         Block::Table(rows) => table(rows, width),

@@ -30,7 +30,7 @@ impl Scenario {
         }
         if selection.skipped > 0 {
             caveats.push(format!(
-                "The job leaves out {} for the directories that they are in.",
+                "The job leaves out {}, because it does not read every subdirectory.",
                 counted(selection.skipped, "file")
             ));
         }
@@ -156,14 +156,42 @@ impl Scenario {
         all
     }
 
+    /// Whether the files come from a listing or from disk, and are not made up.
+    pub(crate) fn has_real_files(&self) -> bool {
+        let input = &self.spec().input;
+        input.listing.is_some() || !input.data.0.is_empty()
+    }
+
     fn assumed_costs(&self) -> Vec<String> {
         let case = &self.case;
         let costs = case.costs();
         let mut all = Vec::new();
-        if case.calibration().is_none() {
+        if let Some(calibration) = case.calibration() {
+            let mut runs = counted(calibration.runs, "past run");
+            if !calibration.records.is_empty() {
+                runs += &format!(" (`{}`)", calibration.records.join("`, `"));
+            }
+            let replays = if calibration.runs > 1 {
+                format!(
+                    ", which replay with a typical error of {:.1}%",
+                    100.0 * calibration.replay_error
+                )
+            } else {
+                String::new()
+            };
+            all.push(format!("Costs are calibrated on {runs}{replays}."));
+            if calibration.inferred_files && !self.has_real_files() {
+                all.push("The files were inferred from the runs' tasks, not listed. `--files` gives the real ones.".into());
+            }
+        } else {
+            let known = case.known();
             all.push(format!(
-                "Times are uncalibrated: they use {} costs of {} start-up, {} an open and {}. `splitsim calibrate` fits your job's.",
-                if case.known().rate { "the given" } else { "typical" },
+"Times are uncalibrated: they use {} costs of {} start-up, {} an open and {}. `splitsim calibrate` fits your job's.",
+                match [known.startup, known.open, known.rate] {
+                    [true, true, true] => "the given",
+                    [false, false, false] => "typical",
+                    _ => "partly given, partly typical",
+                },
                 costs.startup,
                 costs.open,
                 costs.rate

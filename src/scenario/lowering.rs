@@ -86,6 +86,8 @@ pub(super) fn lower(draft: &Draft, sources: &Sources, earlier: Option<Earlier>) 
             || sources.hosts().is_some(),
         node_size: !spec.cluster.kinds.is_empty()
             || spec.cluster.memory.is_some() && spec.cluster.cores.is_some(),
+        startup: is_calibrated || spec.job.startup.is_some(),
+        open: is_calibrated || spec.job.open.is_some(),
         rate: is_calibrated || spec.job.rate.is_some(),
         output: is_calibrated || spec.job.output.is_some(),
     };

@@ -193,7 +193,7 @@ impl<'a> Kernel<'a> {
         let now = self.agenda.now();
         self.running[app.index()] = Some(Box::new(Running {
             application: job.application(run, now),
-            attempts: Attempts::new(app, run, now, &self.machines),
+            attempts: Attempts::new(app, run, now),
             heartbeat: Heartbeat::NONE,
             timer: Instant::NEVER,
         }));

@@ -24,8 +24,6 @@ pub(crate) struct Outcome {
     pub killed_attempts: u64,
     pub breakdown: Breakdown,
     pub lower_bound: Span,
-    /// A repeatable measure of what simulating it cost, in units of about one plain task.
-    pub effort: usize,
     /// Empty unless they were asked for.
     pub attempts: Vec<AttemptRecord>,
 }
@@ -58,25 +56,6 @@ pub enum Part {
     Tail,
     /// See [`Breakdown::after_maps`].
     AfterMaps,
-}
-
-impl Part {
-    /// What reports call it.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Planning => "planning",
-            Self::Master => "AM start",
-            Self::Waiting => "waiting for containers",
-            Self::Startup => "task start-up",
-            Self::Opening => "file opens",
-            Self::Disks => "reading: disks",
-            Self::Network => "reading: network",
-            Self::Processing => "processing",
-            Self::SharingCores => "sharing cores",
-            Self::Tail => "the tail",
-            Self::AfterMaps => "reduces and commit",
-        }
-    }
 }
 
 /// Where a job's time went, in seconds that add up to it.

@@ -1,284 +1,341 @@
 //! Scenarios, strategies or engines side by side, on paired runs.
 
+use serde::{Serialize, Serializer};
+
+use super::compaction::{Compaction, best_compaction};
 use super::estimate::Estimate;
-use super::runner::{Runner, Runs};
-use super::search::{Effort, Goal, best, search};
+use super::figures::{Figures, Rounded, Share};
+use super::goal::{Goal, Objective};
+use super::proposals::{Levers, Proposal};
+use super::runner::{FRESH_RUNS, Runner};
 use super::statistics::Interval;
-use super::tune::{advise, combined};
+use super::tune::advise;
+use super::verdict::{Judge, Verdict};
 use crate::case::Case;
-use crate::conf::Prop;
-use crate::dataset::{Group, Sizes};
+use crate::conf::{Prop, Properties};
+use crate::finding::Fix;
 use crate::format::{Format, SizeUnit};
-use crate::units::Bytes;
 use crate::{Error, ErrorKind, Result};
 
-pub(crate) struct Comparison {
+/// Every entry gets at least so many runs, so that each has an interval.
+const FEWEST_RUNS: usize = 5;
+/// Entries that splitsim made itself get more, up to `runs`, within this much work each.
+const BUDGET: usize = 1_500_000;
+
+/// Several ways to run a job. It serialises as the keys of `compare --json`.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// In the order given.
     pub entries: Vec<Entry>,
     /// The entry that ratios are taken to: the first that is not refused.
     pub baseline: usize,
+    /// The entry that takes least time, planning included.
     pub fastest: usize,
-    /// The fastest entry's time over that of the next.
-    pub lead: Option<(usize, Interval)>,
+    /// Whether it is worth changing from the baseline to the fastest, on fresh runs. `None` if they are one.
+    pub verdict: Option<Verdict>,
+    /// What compacting the files costs, where that is one of the entries.
     pub compaction: Option<Compaction>,
+    pub(crate) of: Compared,
 }
 
-pub(crate) struct Entry {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Compared {
+    Scenarios,
+    Engines,
+    /// Leave, combine and compact, in that order.
+    Strategies,
+}
+
+/// One way to run the job.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Entry {
+    /// What it is called in tables.
     pub name: String,
-    pub scenario: Case,
     /// What was set to tune it.
-    pub properties: crate::conf::Properties,
+    pub fix: Fix,
+    /// Its figures, or why it is refused.
     pub estimate: Result<Estimate>,
     /// Its total time over the baseline's.
-    pub ratio: Option<Interval>,
+    pub time_ratio: Option<Interval>,
+    pub(crate) case: Case,
 }
 
-impl Entry {
-    fn new(name: &str, scenario: Case, properties: crate::conf::Properties) -> Self {
+/// An entry before it is run.
+struct Entrant {
+    name: String,
+    fix: Fix,
+    case: Case,
+}
+
+impl Entrant {
+    fn as_it_is(name: &str, case: Case) -> Self {
         Self {
             name: name.to_owned(),
-            scenario,
-            properties,
-            estimate: Err(Error::other("not run yet")),
-            ratio: None,
+            fix: Fix::default(),
+            case,
         }
     }
 
-    fn tuned(runner: &Runner, name: &str, scenario: &Case, may_combine: bool) -> Result<Self> {
-        match advise(runner, scenario, Goal::default(), may_combine) {
-            Ok(tuning) => Ok(Self::new(name, tuning.scenario, tuning.properties)),
-            Err(error) if error.kind() == ErrorKind::Refused => {
-                Ok(Self::new(name, scenario.clone(), Default::default()))
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    /// The files and blocks that a NameNode holds for it.
-    pub fn namenode_objects(&self) -> usize {
-        self.scenario.dataset().len() + self.scenario.dataset().block_count()
-    }
-}
-
-/// Rewriting the input as fewer files.
-pub(crate) struct Compaction {
-    pub file_size: Bytes,
-    pub seconds: f64,
-    pub container_seconds: f64,
-}
-
-impl Compaction {
-    /// How many runs repay it in time, and how many in container-seconds, if any number does.
-    pub fn repaid_after(&self, before: &Estimate, after: &Estimate) -> [Option<u64>; 2] {
-        let savings = [
-            (self.seconds, before.total(), after.total()),
-            (
-                self.container_seconds,
-                before.container_seconds,
-                after.container_seconds,
-            ),
-        ];
-        savings.map(|(cost, before, after)| {
-            (after < 0.98 * before).then(|| (cost / (before - after)).ceil() as u64)
+    /// `base` with the split size that `tune` would advise for it.
+    fn tuned(runner: &Runner, name: &str, base: &Proposal) -> Result<Self> {
+        let (fix, case) = match advise(runner, &base.case, Goal::default(), Levers::Splits) {
+            Ok(advice) => (advice.fix, advice.proposal.case),
+            Err(error) if error.kind() == ErrorKind::Refused => (Fix::default(), base.case.clone()),
+            Err(error) => return Err(error),
+        };
+        let Fix { code, properties } = base.change.fix.clone();
+        Ok(Self {
+            name: name.to_owned(),
+            fix: Fix {
+                code: fix.code.or(code),
+                properties: properties.with(&fix.properties),
+            },
+            case,
         })
     }
 }
 
-fn side_by_side(runner: &Runner, mut entries: Vec<Entry>, runs: Runs) -> Result<Comparison> {
-    let scenarios: Vec<_> = entries.iter().map(|entry| entry.scenario.clone()).collect();
-    let estimates = runner.estimate_all(&scenarios, runs);
-    if let Some(error) = estimates
-        .iter()
-        .filter_map(|estimate| estimate.as_ref().err())
-        .find(|error| error.kind() != ErrorKind::Refused)
-    {
-        return Err(error.clone());
-    }
-    let mut ranked: Vec<_> = estimates
-        .iter()
-        .enumerate()
-        .filter_map(|(index, estimate)| Some((index, estimate.as_ref().ok()?)))
-        .collect();
-    let Some(&(baseline, base)) = ranked.first() else {
-        return Err(estimates[0].clone().expect_err("all are refused"));
-    };
-    ranked.sort_by(|one, other| one.1.total().total_cmp(&other.1.total()));
-    let (fastest, least) = ranked[0];
-    for (entry, estimate) in entries.iter_mut().zip(&estimates) {
-        entry.ratio = estimate
-            .as_ref()
-            .ok()
-            .map(|estimate| estimate.over(base, &entry.scenario));
-        entry.estimate = estimate.clone();
-    }
-    let lead = ranked
-        .get(1)
-        .map(|&(next, estimate)| (next, least.over(estimate, &scenarios[fastest])));
-    Ok(Comparison {
-        entries,
-        baseline,
-        fastest,
-        lead,
-        compaction: None,
-    })
-}
-
-/// Enough runs for an interval, where all of them would keep the user waiting.
-const TUNED_RUNS: Runs = Runs::within(1_500_000);
-
-pub(crate) fn compare(runner: &Runner, cases: &[(&str, Case)]) -> Result<Comparison> {
-    let entries = cases.iter().enumerate().map(|(index, (name, case))| {
-        match cases[..index]
+/// Each case comes with its name.
+pub(crate) fn compare(runner: &Runner, cases: &[(&str, &Case)]) -> Result<Comparison> {
+    let mut entrants = Vec::new();
+    for (index, &(name, case)) in cases.iter().enumerate() {
+        let name = match cases[..index]
             .iter()
-            .filter(|(earlier, _)| earlier == name)
+            .filter(|(earlier, _)| *earlier == name)
             .count()
         {
-            0 => Entry::new(name, case.clone(), Default::default()),
-            earlier => Entry::new(
-                &format!("{name} ({})", earlier + 1),
-                case.clone(),
-                Default::default(),
-            ),
-        }
-    });
-    side_by_side(runner, entries.collect(), Runs::AsGiven)
+            0 => name.to_owned(),
+            earlier => format!("{name} ({})", earlier + 1),
+        };
+        entrants.push(Entrant::as_it_is(&name, case.clone()));
+    }
+    side_by_side(runner, entrants, Compared::Scenarios)
 }
 
-/// MapReduce, Hive, Tez and Spark on the same files, each tuned.
-pub(crate) fn compare_engines(runner: &Runner, scenario: &Case) -> Result<Comparison> {
-    let scan = scenario.without_properties(&[Prop::Reduces])?;
+/// A plain job and each query engine on the same files, each tuned.
+pub(crate) fn compare_engines(runner: &Runner, case: &Case) -> Result<Comparison> {
+    // Only MapReduce's reduces are modelled, so every engine is timed on its scan.
+    let scan = case.without_properties(&[Prop::Reduces])?;
     let plain = if scan.rules().is_query_engine() {
         scan.with_format(Format::default())?
     } else {
         scan.clone()
     };
-    let mut entries = vec![Entry::tuned(runner, "mapreduce", &plain, true)?];
+    let name = plain.format().engine().to_string().to_lowercase();
+    let mut entrants = vec![Entrant::tuned(runner, &name, &Proposal::none(&plain))?];
     for &format in Format::ALL
         .iter()
         .filter(|format| format.rules().is_query_engine())
     {
-        entries.push(Entry::tuned(
+        let own = if format == scan.format() {
+            scan.clone()
+        } else {
+            scan.with_format(format)?
+        };
+        entrants.push(Entrant::tuned(
             runner,
             format.name(),
-            &scan.with_format(format)?,
-            true,
+            &Proposal::none(&own),
         )?);
     }
-    side_by_side(runner, entries, TUNED_RUNS)
+    side_by_side(runner, entrants, Compared::Engines)
 }
 
 /// Leave the files, combine them as they are read, or compact them once.
-pub(crate) fn compare_strategies(runner: &Runner, scenario: &Case) -> Result<Comparison> {
-    if scenario.scan().size_unit() == SizeUnit::Lines {
+pub(crate) fn compare_strategies(runner: &Runner, case: &Case) -> Result<Comparison> {
+    if case.scan().size_unit() == SizeUnit::Lines {
         return Err(Error::input(
-            "`nline` counts lines, so neither combining nor compacting applies",
+            "this job counts lines, so neither combining nor compacting applies",
         )
         .remedy("use `splitsim tune`"));
     }
-    let combining = combined(scenario)?.unwrap_or_else(|| scenario.clone());
-    // Under `combine` already, leaving the files alone means a task for each.
-    let leave = match scenario.rules().uncombined() {
-        Some(format) => scenario.with_format(format)?.without_properties(&[
-            Prop::MaxSize,
-            Prop::MinSizePerNode,
-            Prop::MinSizePerRack,
-        ])?,
-        None => scenario.clone(),
+    // For a job that combines already, leaving the files alone means a task for each.
+    let leave = match case.rules().uncombined() {
+        Some(format) => case
+            .with_format(format)?
+            .without_properties(case.rules().properties(case.conf()))?,
+        None => case.clone(),
     };
+    let unchanged = Proposal::none(case);
+    let combining = unchanged.combining()?.unwrap_or(unchanged);
     let (file_size, compacted) = best_compaction(runner, &leave)?;
-    let entries = vec![
-        Entry::new("leave", leave, Default::default()),
-        Entry::tuned(runner, "combine", &combining, false)?,
-        Entry::new("compact", compacted, Default::default()),
+    let entrants = vec![
+        Entrant::as_it_is("leave", leave),
+        Entrant::tuned(runner, "combine", &combining)?,
+        Entrant::as_it_is("compact", compacted),
     ];
-    let mut comparison = side_by_side(runner, entries, TUNED_RUNS)?;
-    comparison.compaction = Some(cost_of_compacting(runner, scenario, file_size)?);
+
+    let mut comparison = side_by_side(runner, entrants, Compared::Strategies)?;
+    if let ([leave, combine, compact], Ok(mut compaction)) = (
+        &comparison.entries[..],
+        Compaction::of(runner, case, file_size),
+    ) {
+        compaction.runs_to_repay = compaction.repaid_after(&leave.estimate, &compact.estimate);
+        compaction.runs_to_repay_against_combine =
+            compaction.repaid_after(&combine.estimate, &compact.estimate);
+        comparison.compaction = Some(compaction);
+    }
     Ok(comparison)
 }
 
-/// The same bytes in files of `size`, in the codec of most of them.
-fn compacted(scenario: &Case, size: u64) -> Result<Case> {
-    let (dataset, total) = (scenario.dataset(), scenario.dataset().total().0);
-    let codec = dataset.main_kind().codec;
-    let count = total.div_ceil(size).max(1);
-    let group = Group {
-        path: Some("/compacted".into()),
-        suffix: codec.map(|codec| codec.suffix().into()),
-        compression: Some((dataset.decoded() / total.max(1) as f64).max(1.0)),
-        block_size: Some(Bytes(dataset.largest_block())),
-        replication: dataset.kinds().iter().map(|kind| kind.replication).max(),
-        ..Group::new(count as usize, Sizes::Fixed(Bytes(total / count)))
+fn side_by_side(runner: &Runner, entrants: Vec<Entrant>, of: Compared) -> Result<Comparison> {
+    let cases: Vec<_> = entrants
+        .iter()
+        .map(|entrant| entrant.case.clone())
+        .collect();
+    let mut runs = runner.as_today(&cases, 0, FEWEST_RUNS);
+    let wanted = cases.iter().map(Case::runs).max().unwrap_or(0);
+    let work = runs
+        .iter()
+        .flatten()
+        .flatten()
+        .map(|run| run.work())
+        .max()
+        .unwrap_or(1);
+    let count = if of == Compared::Scenarios {
+        wanted
+    } else {
+        wanted.min(BUDGET / work.max(1))
     };
-    let source = crate::dataset::FileSource::generated(
-        vec![group],
-        scenario.parts().source.traits.clone(),
-        scenario.parts().seed,
-    )?;
-    scenario.varied(|parts| {
-        parts.source = source.into();
-        parts.growth = 1.0;
+    for (runs, more) in
+        runs.iter_mut()
+            .zip(runner.as_today(&cases, FEWEST_RUNS, count.saturating_sub(FEWEST_RUNS)))
+    {
+        runs.extend(more);
+    }
+    let estimates: Vec<_> = cases
+        .iter()
+        .zip(runs)
+        .map(|(case, runs)| Estimate::of(case, &runs))
+        .collect();
+
+    let errors = || {
+        estimates
+            .iter()
+            .filter_map(|estimate| estimate.as_ref().err())
+    };
+    if let Some(error) = errors().find(|error| error.kind() != ErrorKind::Refused) {
+        return Err(error.clone());
+    }
+    let ran = || {
+        estimates
+            .iter()
+            .enumerate()
+            .filter_map(|(index, estimate)| Some((index, estimate.as_ref().ok()?)))
+    };
+    let Some((baseline, base)) = ran().next() else {
+        return Err(errors()
+            .next()
+            .cloned()
+            .unwrap_or_else(|| Error::input("there is nothing to compare")));
+    };
+    let score = |estimate| Objective::Time.score(estimate);
+    let fastest = ran()
+        .min_by(|(_, one), (_, other)| score(one).total_cmp(&score(other)))
+        .map_or(baseline, |(index, _)| index);
+    let verdict = if fastest == baseline {
+        None
+    } else {
+        Judge::new(runner, &cases[baseline], Objective::Time, FRESH_RUNS)?
+            .judge(&cases[fastest])
+            .ok()
+    };
+
+    let entry = |(Entrant { name, fix, case }, estimate): (Entrant, &Result<Estimate>)| Entry {
+        name,
+        fix: if fix.is_empty() {
+            fix
+        } else {
+            case.completed(fix)
+        },
+        time_ratio: estimate
+            .as_ref()
+            .ok()
+            .map(|estimate| estimate.over(base, &case, Objective::Time)),
+        estimate: estimate.clone(),
+        case,
+    };
+    let entries = entrants.into_iter().zip(&estimates).map(entry).collect();
+    Ok(Comparison {
+        entries,
+        baseline,
+        fastest,
+        verdict,
+        compaction: None,
+        of,
     })
 }
 
-/// The largest file size that is about as fast as any.
-fn best_compaction(runner: &Runner, scenario: &Case) -> Result<(Bytes, Case)> {
-    let (block, total) = (
-        scenario.dataset().largest_block(),
-        scenario.dataset().total().0.max(1),
-    );
-    let mut sizes: Vec<_> = (0..6)
-        .map(|doublings| {
-            (block.saturating_mul(1 << doublings) / 4).clamp(total / 1_000_000 + 1, total)
-        })
-        .collect();
-    sizes.dedup();
-    let scenarios = sizes
-        .iter()
-        .map(|&size| compacted(scenario, size))
-        .collect::<Result<Vec<_>>>()?;
-    let estimates = runner.estimate_all(&scenarios, Runs::within(200_000));
-    let totals: Vec<_> = estimates
-        .iter()
-        .map(|estimate| estimate.as_ref().map_or(f64::MAX, Estimate::total))
-        .collect();
-    let least = totals.iter().copied().fold(f64::MAX, f64::min);
-    let index = totals
-        .iter()
-        .rposition(|&total| total / 1.02 <= least)
-        .unwrap_or(0);
-    Ok((Bytes(sizes[index]), scenarios[index].clone()))
+/// An entry as a row of `compare --csv`.
+#[derive(Serialize)]
+pub(crate) struct EntryRow<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    figures: Figures,
+    format: Format,
+    time_ratio: Option<Share>,
+    time_ratio_low: Option<Share>,
+    time_ratio_high: Option<Share>,
+    namenode_objects: usize,
+    files: usize,
 }
 
-/// A combining job that reads everything once, with a task for each new file, and then the writing of every replica.
-fn cost_of_compacting(runner: &Runner, scenario: &Case, file_size: Bytes) -> Result<Compaction> {
-    let merging = combined(scenario)?
-        .unwrap_or_else(|| scenario.clone())
-        .without_properties(&[Prop::Reduces])?;
-    let reading = runner
-        .estimate(
-            &merging.with_split_size(file_size.0)?,
-            Runs::within(200_000),
-        )
-        .or_else(|_| {
-            search(runner, &merging, Goal::default(), Effort::Quick)
-                .map(|curve| best(&curve, Goal::default()).estimate.clone())
-        })?;
-    let (cluster, dataset) = (scenario.cluster(), scenario.dataset());
-    let writers = reading.splits.min(reading.slots as f64).max(1.0);
-    let copies = dataset
-        .kinds()
-        .iter()
-        .map(|kind| f64::from(kind.replication))
-        .fold(1.0, f64::max)
-        .min(cluster.nodes.len() as f64);
-    let node = cluster.nodes[0];
-    let speed = match cluster.storage.is_object_store() {
-        true => (writers * cluster.stream.0).min(cluster.nodes.len() as f64 * node.nic.0),
-        false => (cluster.nodes.len() as f64 / copies).min(writers) * node.disk.0.min(node.nic.0),
-    };
-    let writing = dataset.total().0 as f64 / speed;
-    Ok(Compaction {
-        file_size,
-        seconds: reading.total() + writing,
-        container_seconds: reading.container_seconds + writing * writers,
-    })
+impl Entry {
+    /// The files and blocks that a NameNode would hold for it.
+    pub(crate) fn namenode_objects(&self) -> usize {
+        self.case.dataset().len() + self.case.dataset().block_count()
+    }
+
+    pub(crate) fn row(&self) -> EntryRow<'_> {
+        EntryRow {
+            name: &self.name,
+            figures: (&self.estimate).into(),
+            format: self.case.format(),
+            time_ratio: self.time_ratio.map(|ratio| Rounded(ratio.mean)),
+            time_ratio_low: self.time_ratio.map(|ratio| Rounded(ratio.low)),
+            time_ratio_high: self.time_ratio.map(|ratio| Rounded(ratio.high)),
+            namenode_objects: self.namenode_objects(),
+            files: self.case.dataset().len(),
+        }
+    }
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            #[serde(flatten)]
+            row: EntryRow<'a>,
+            properties: &'a Properties,
+            code: &'a Option<String>,
+        }
+        Keys {
+            row: self.row(),
+            properties: &self.fix.properties,
+            code: &self.fix.code,
+        }
+        .serialize(serializer)
+    }
+}
+
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            fastest: &'a str,
+            verdict: &'a Option<Verdict>,
+            scenarios: &'a [Entry],
+            compaction: &'a Option<Compaction>,
+        }
+        let fastest = &self.entries[self.fastest].name;
+        Keys {
+            fastest,
+            verdict: &self.verdict,
+            scenarios: &self.entries,
+            compaction: &self.compaction,
+        }
+        .serialize(serializer)
+    }
 }

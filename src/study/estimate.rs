@@ -2,12 +2,19 @@
 
 use statrs::statistics::Statistics;
 
+use super::goal::Objective;
 use super::run::Run;
 use super::statistics::{Interval, quantile};
 use crate::case::Case;
 use crate::job::Calibration;
 use crate::sim::{Breakdown, Part};
 use crate::{Error, ErrorKind, Result};
+
+/// The relative standard error of a ratio of two settings that no number of runs removes. The simulator is off by
+/// about this against real schedulers.
+const MODEL_ERROR: f64 = 0.015;
+/// What each doubling outside a calibration adds to the relative standard error.
+const ERROR_OF_A_DOUBLING: f64 = 0.03;
 
 /// A setting's figures, as means over its runs. Times are in seconds, and runs in which the job failed are left out.
 ///
@@ -50,8 +57,12 @@ pub struct Estimate {
     pub(crate) refusal: Option<Error>,
     /// The first setting of its batch that gives the same splits and the same job.
     pub(crate) same_as: Option<usize>,
-    /// Each run's planning and job time together.
+    /// Each run's planning and job time together. One that failed counts with the run that makes up for it.
     pub(super) totals: Vec<f64>,
+    /// The same for container-seconds.
+    pub(super) container_times: Vec<f64>,
+    /// How many doublings the setting lies outside what its calibration covered.
+    pub(crate) extrapolation: f64,
     pub(super) gradient: Gradient,
 }
 
@@ -90,9 +101,14 @@ impl Estimate {
             mean(&|run| run.decoded) / 1e6,
         ];
         let gradient = amounts.map(|amount| amount / map_seconds.max(1e-9) * in_maps);
+        let extrapolation = case.extrapolation(splits);
         Ok(Self {
             splits,
-            job: Interval::of_mean(&times, calibration_error(case.calibration(), gradient)),
+            job: Interval::of_mean(
+                &times,
+                calibration_error(case.calibration(), gradient)
+                    .hypot(ERROR_OF_A_DOUBLING * extrapolation),
+            ),
             job_p95: quantile(times.iter().copied(), 0.95).unwrap_or_default(),
             maps_done: mean(&|run| run.outcome.maps_done.secs()),
             planning: mean(&|run| run.planning.secs()),
@@ -110,10 +126,9 @@ impl Estimate {
             uber: mean(&|run| f64::from(run.is_uber)),
             refusal: errors().next().cloned(),
             same_as: None,
-            totals: finished
-                .iter()
-                .map(|run| (run.planning + run.outcome.job).secs())
-                .collect(),
+            totals: charged(runs, |run| (run.planning + run.outcome.job).secs()),
+            container_times: charged(runs, |run| run.outcome.container_seconds),
+            extrapolation,
             gradient,
         })
     }
@@ -128,16 +143,31 @@ impl Estimate {
         self.splits / self.slots as f64
     }
 
-    /// This total time over that of `other`. What a calibration gets wrong in both alike cancels out.
-    pub(crate) fn over(&self, other: &Self, case: &Case) -> Interval {
+    /// This figure over that of `other`, which had the same runs. What a calibration gets wrong in both alike cancels out.
+    pub(crate) fn over(&self, other: &Self, case: &Case, objective: Objective) -> Interval {
         let difference: Gradient =
             std::array::from_fn(|cost| self.gradient[cost] - other.gradient[cost]);
-        let error = if difference == [0.0; 3] {
-            0.0
-        } else {
-            calibration_error(case.calibration(), difference)
-        };
-        Interval::of_ratio(&self.totals, &other.totals, error)
+        let mut error = 0.0;
+        if objective.samples(self) != objective.samples(other) {
+            let extrapolating = ERROR_OF_A_DOUBLING * (self.extrapolation - other.extrapolation);
+            error = calibration_error(case.calibration(), difference)
+                .hypot(extrapolating)
+                .hypot(MODEL_ERROR);
+        }
+        let paired = Interval::of_ratio(objective.samples(self), objective.samples(other), error);
+        // The figures that are shown leave failed runs out, and the ratio must follow from them.
+        let mean = objective.figure(self) / objective.figure(other);
+        Interval {
+            mean,
+            low: paired.low.min(mean),
+            high: paired.high.max(mean),
+        }
+    }
+
+    /// Whether there were enough runs, and different enough, for the interval to mean anything.
+    pub(crate) fn has_interval(&self) -> bool {
+        const FEWEST_RUNS: usize = 3;
+        self.runs - self.failed_runs >= FEWEST_RUNS && self.job.high - self.job.low >= 0.002
     }
 
     /// The largest part of the time, planning included.
@@ -157,6 +187,22 @@ impl Estimate {
             .chain(self.breakdown.parts())
             .collect()
     }
+}
+
+/// The `figure` of each run. A failed run must be made again, and so adds the mean of those that succeeded.
+fn charged(runs: &[Result<Run>], figure: impl Fn(&Run) -> f64) -> Vec<f64> {
+    let again = runs
+        .iter()
+        .flatten()
+        .filter(|run| !run.outcome.failed)
+        .map(&figure)
+        .mean();
+    let charge = |run: &Result<Run>| match run {
+        Ok(run) if run.outcome.failed => figure(run) + again,
+        Ok(run) => figure(run),
+        Err(_) => 2.0 * again,
+    };
+    runs.iter().map(charge).collect()
 }
 
 fn always_failed(runs: usize) -> Error {

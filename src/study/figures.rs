@@ -56,8 +56,10 @@ impl From<&Estimate> for Figures {
         Self {
             splits: Some(Rounded(estimate.splits)),
             job_s: Some(Rounded(estimate.job.mean)),
-            job_s_low: Some(Rounded(estimate.job.low)),
-            job_s_high: Some(Rounded(estimate.job.high)),
+            job_s_low: estimate.has_interval().then_some(Rounded(estimate.job.low)),
+            job_s_high: estimate
+                .has_interval()
+                .then_some(Rounded(estimate.job.high)),
             job_s_p95: Some(Rounded(estimate.job_p95)),
             maps_done_s: Some(Rounded(estimate.maps_done)),
             planning_s: Some(Rounded(estimate.planning)),
@@ -101,4 +103,9 @@ pub(super) fn or_refusal<S: Serializer>(
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     Figures::from(estimate).serialize(serializer)
+}
+
+/// For a field that holds seconds.
+pub(crate) fn seconds<S: Serializer>(seconds: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    Rounded::<3>(*seconds).serialize(serializer)
 }

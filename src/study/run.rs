@@ -23,6 +23,16 @@ pub(super) struct Run {
     pub outcome: Outcome,
 }
 
+/// Simulating so many chunks costs about as much as one more task.
+pub(super) const CHUNKS_AS_A_TASK: usize = 8;
+
+impl Run {
+    /// What budgets count. It is in tasks, so that a faster simulator changes no answer.
+    pub fn work(&self) -> usize {
+        self.splits + self.reduces as usize + self.chunks / CHUNKS_AS_A_TASK
+    }
+}
+
 /// A run whose job has passed every limit that would stop it before its first task.
 pub(super) struct Submitted<'a> {
     case: &'a Case,

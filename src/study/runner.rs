@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Trial};
 use super::estimate::Estimate;
+use super::night::Night;
 use super::run::{Run, Submitted};
 use super::splitting::Splitting;
 use crate::case::Case;
@@ -18,26 +19,32 @@ const MAX_RUNS: usize = 1_000_000;
 /// The most tasks that the runs of one setting may come to.
 const MAX_TASKS: u64 = 1_000_000_000;
 
+// A run's number picks its random streams. A scenario's own runs count from zero, and these count from far beyond them,
+// so that no run both picks a setting and confirms it.
+pub(super) const SEARCH_RUNS: usize = 1_000_000;
+pub(super) const FRESH_RUNS: usize = 2_000_000;
+pub(super) const NIGHT_RUNS: usize = 3_000_000;
+
 /// How many runs each setting gets.
 #[derive(Clone, Copy)]
 pub(crate) enum Runs {
     /// The scenario's `runs`.
     AsGiven,
-    /// As many of those, and `times` over, as cost about so many tasks. Large jobs vary little from run to run.
-    Within { tasks: usize, times: usize },
+    /// As many of those as come to about so many tasks. Large jobs vary little from run to run.
+    Within(usize),
 }
 
 impl Runs {
     pub const fn within(tasks: usize) -> Self {
-        Self::Within { tasks, times: 1 }
+        Self::Within(tasks)
     }
 
     fn count(self, case: &Case, first: &Result<Run>) -> Result<usize> {
         match (self, first) {
-            (Self::Within { tasks, times }, Ok(first)) => {
-                Ok((tasks / first.outcome.effort.max(1)).clamp(1, case.runs() * times))
+            (Self::Within(tasks), Ok(first)) => {
+                Ok((tasks / first.work().max(1)).clamp(1, case.runs()))
             }
-            (Self::Within { .. }, Err(_)) => Ok(1),
+            (Self::Within(_), Err(_)) => Ok(1),
             (Self::AsGiven, Ok(first)) => check_tasks(case, first).map(|()| case.runs()),
             (Self::AsGiven, Err(_)) => Ok(case.runs()),
         }
@@ -119,6 +126,63 @@ impl Runner {
         self.finish(cases, &batch, first, runs)
     }
 
+    /// For each case, so many runs from `first_run` on, with its input and cluster as they are.
+    pub(super) fn as_today(
+        &self,
+        cases: &[Case],
+        first_run: usize,
+        count: usize,
+    ) -> Vec<Vec<Result<Run>>> {
+        let batch = Batch::new(cases);
+        self.by_case(cases.len(), count, |index| {
+            let mut trials = batch.run(first_run + index, |_| true);
+            trials.sort_by_key(|&(case, _)| case);
+            trials.into_iter().map(|(_, trial)| trial.run).collect()
+        })
+    }
+
+    /// For each case, one run on each of `nights`, from `first_run` on.
+    pub(super) fn on_nights(
+        &self,
+        cases: &[Case],
+        nights: &[Night],
+        first_run: usize,
+    ) -> Vec<Vec<Result<Run>>> {
+        self.by_case(cases.len(), nights.len(), |index| {
+            let applied = nights[index].applied_to_all(cases);
+            let runnable: Vec<_> = applied.iter().flatten().cloned().collect();
+            let mut trials = Batch::new(&runnable).run(first_run + index, |_| true);
+            trials.sort_by_key(|&(case, _)| case);
+            let mut runs = trials.into_iter().map(|(_, trial)| trial.run);
+            applied
+                .into_iter()
+                .map(|case| case.and_then(|_| runs.next().expect("each case that can run did")))
+                .collect()
+        })
+    }
+
+    /// Makes so many `runs` in parallel, each of which is of all the cases, and sorts them by case.
+    fn by_case(
+        &self,
+        cases: usize,
+        runs: usize,
+        run_all: impl Fn(usize) -> Vec<Result<Run>> + Sync,
+    ) -> Vec<Vec<Result<Run>>> {
+        self.planned.fetch_add(cases * runs, Ordering::Relaxed);
+        let by_run = (0..runs).into_par_iter().with_max_len(1).map(|index| {
+            let of_all = run_all(index);
+            self.done.fetch_add(cases, Ordering::Relaxed);
+            of_all
+        });
+        let mut by_case = vec![Vec::new(); cases];
+        for of_all in by_run.collect::<Vec<_>>() {
+            for (of_case, run) in by_case.iter_mut().zip(of_all) {
+                of_case.push(run);
+            }
+        }
+        by_case
+    }
+
     /// Makes the runs after the `first` of each case.
     fn finish(
         &self,
@@ -163,7 +227,7 @@ impl Runner {
     }
 
     /// Does `work`, which is so many `runs`.
-    pub(super) fn counted<T>(&self, runs: usize, work: impl FnOnce() -> T) -> T {
+    fn counted<T>(&self, runs: usize, work: impl FnOnce() -> T) -> T {
         self.planned.fetch_add(runs, Ordering::Relaxed);
         let result = work();
         self.done.fetch_add(runs, Ordering::Relaxed);

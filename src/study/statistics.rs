@@ -31,25 +31,24 @@ impl Interval {
 
     /// The ratio of `these` to `those`, paired run by run, with a further relative standard error.
     pub(super) fn of_ratio(these: &[f64], those: &[f64], relative: f64) -> Self {
-        let logs: Vec<_> = these
-            .iter()
-            .zip(those)
-            .map(|(this, that)| (this / that).ln())
-            .collect();
-        let (mean, half) = (
-            these.mean() / those.mean(),
-            half_width(&logs).hypot(Z * relative),
-        );
+        let logs = log_ratios(these, those);
+        let mean = these.mean() / those.mean();
+        let half = half_width(&logs).hypot(Z * relative);
         Self {
             mean,
             low: mean * (-half).exp(),
             high: mean * half.exp(),
         }
     }
+}
 
-    pub(crate) fn contains(self, value: f64) -> bool {
-        (self.low..=self.high).contains(&value)
-    }
+/// The logarithm of each pair's ratio.
+pub(super) fn log_ratios(these: &[f64], those: &[f64]) -> Vec<f64> {
+    these
+        .iter()
+        .zip(those)
+        .map(|(this, that)| (this / that).ln())
+        .collect()
 }
 
 /// Half of Student's 95% interval for the mean; zero for a single sample.

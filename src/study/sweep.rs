@@ -3,12 +3,15 @@
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::diagnose::diagnose;
+use super::diagnose::{diagnose, without_rivals};
 use super::estimate::Estimate;
 use super::figures::{Figures, or_refusal};
-use super::runner::{Runner, Runs};
-use super::search::coarse_sizes;
+use super::goal::Objective;
+use super::guesses::{Guessed, over_guesses};
+use super::runner::{FRESH_RUNS, Runner, Runs};
+use super::sizes::doublings;
 use super::splitting::Splitting;
+use super::verdict::{Judge, Verdict};
 use crate::case::Case;
 use crate::conf::Prop;
 use crate::finding::{Code, Finding};
@@ -78,6 +81,10 @@ pub struct Sweep {
     pub best: usize,
     /// The scenario as it stands, or why that is refused.
     pub current: Result<Estimate>,
+    /// Whether it is worth changing to the best setting, on fresh runs. `None` if that is today's.
+    pub verdict: Option<Verdict>,
+    /// The range of the best setting's figures, where costs are guessed.
+    pub guessed: Option<Guessed>,
     pub(crate) dimensions: Vec<Dimension>,
     /// The setting that is the scenario as it stands, if one is.
     pub(crate) current_setting: Option<usize>,
@@ -124,12 +131,16 @@ impl Serialize for Sweep {
         struct Keys<'a> {
             best: &'a Setting,
             current: Option<Figures>,
+            verdict: &'a Option<Verdict>,
+            guessed: &'a Option<Guessed>,
             settings: &'a [Setting],
         }
         let current = self.current.as_ref().ok().map(Figures::from);
         Keys {
             best: &self.settings[self.best],
             current,
+            verdict: &self.verdict,
+            guessed: &self.guessed,
             settings: &self.settings,
         }
         .serialize(serializer)
@@ -193,29 +204,32 @@ pub(crate) fn sweep(runner: &Runner, today: &Case, grid: Grid) -> Result<Sweep> 
     let current = match (estimates.next(), exact) {
         (Some(current), _) => current,
         (None, Some(exact)) => settings[exact].estimate.clone(),
-        (None, None) => runner.estimate(today, Runs::within(400_000)),
+        (None, None) => runner.estimate(today, Runs::within(TASKS_FOR_TODAY)),
     };
     let current_setting = exact.or(current.as_ref().ok().and_then(|current| current.same_as));
     let best = best_of(&settings, current_setting)?;
-    Ok(Sweep {
+    let mut sweep = Sweep {
         settings,
         best,
         current,
+        verdict: None,
+        guessed: None,
         dimensions,
         current_setting,
-    })
+    };
+    sweep.confirm(runner, today)?;
+    Ok(sweep)
 }
 
-/// The fastest setting, of those that mostly succeed if any do.
+/// The fastest setting, with failed runs counted against each.
 fn best_of(settings: &[Setting], current: Option<usize>) -> Result<usize> {
-    let rank = |estimate: &Estimate| (estimate.failed_runs * 2 > estimate.runs, estimate.total());
-    let ranks = settings
-        .iter()
-        .enumerate()
-        .filter_map(|(index, setting)| Some((index, rank(setting.estimate.as_ref().ok()?))));
-    let Some((fastest, _)) =
-        ranks.min_by(|(_, one), (_, other)| one.partial_cmp(other).expect("times are numbers"))
-    else {
+    let ranks = settings.iter().enumerate().filter_map(|(index, setting)| {
+        Some((
+            index,
+            Objective::Time.score(setting.estimate.as_ref().ok()?),
+        ))
+    });
+    let Some((fastest, _)) = ranks.min_by(|(_, one), (_, other)| one.total_cmp(other)) else {
         return Err(settings[0]
             .estimate
             .clone()
@@ -243,6 +257,35 @@ fn best_of(settings: &[Setting], current: Option<usize>) -> Result<usize> {
 }
 
 impl Sweep {
+    /// The best of many settings is partly the luckiest, so it is set against today's on fresh runs.
+    fn confirm(&mut self, runner: &Runner, today: &Case) -> Result<()> {
+        let Setting {
+            case: Some(case),
+            estimate: Ok(estimate),
+            ..
+        } = &self.settings[self.best]
+        else {
+            return Ok(());
+        };
+        let current = self
+            .current
+            .as_ref()
+            .ok()
+            .filter(|_| self.current_setting != Some(self.best));
+        if current.is_some() {
+            self.verdict = Judge::new(runner, today, Objective::Time, FRESH_RUNS)?
+                .judge(case)
+                .ok();
+        }
+        self.guessed = over_guesses(
+            runner,
+            case,
+            estimate,
+            current.map(|current| (today, current)),
+        );
+        Ok(())
+    }
+
     /// A sweep may vary what its format ignores, and may set what the scenario leaves unset.
     pub(crate) fn findings(&self, today: &Case) -> Vec<Finding> {
         let swept: Vec<_> = self
@@ -272,7 +315,7 @@ impl Sweep {
                 findings.push(Finding::warning(Code::IgnoredSetting, message));
             }
         }
-        findings
+        without_rivals(findings)
     }
 }
 
@@ -290,7 +333,7 @@ pub(crate) fn useful_sizes(case: &Case) -> Result<Vec<u64>> {
         case.conf().optional(prop)?;
     }
     let scan = case.scan();
-    let mut sizes = coarse_sizes(case, case.slots()?, 1);
+    let mut sizes = doublings(case, case.slots()?);
     let Some(today) = scan
         .split_size()
         .filter(|size| scan.size_limits().start() <= size)

@@ -1,258 +1,265 @@
 //! What to set.
 
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::compaction::Compacted;
+use super::diagnose::{diagnose, outside_calibration, without_rivals};
 use super::estimate::Estimate;
+use super::figures::{Figures, Rounded, Seconds};
+use super::goal::{Goal, Objective};
+use super::guesses::{Guessed, over_guesses};
+use super::proposals::{Levers, Proposal, Search, Step};
 use super::runner::{Runner, Runs};
-use super::search::{Candidate, Effort, Goal, Objective, best, search};
-use super::sensitivity::{Sensitivity, sensitivity};
+use super::splitting::Splitting;
 use super::statistics::Interval;
+use super::verdict::{Judge, NightResult, Verdict};
 use crate::case::Case;
+use crate::conf::Properties;
+use crate::finding::{Code, Finding, Fix};
+use crate::format::Format;
+use crate::units::Span;
 use crate::{ErrorKind, Result};
 
-/// Settings within this many times the best are as good as it.
-const AS_GOOD: f64 = 1.02;
-/// Settings within this many times the best are nearly as good.
-const NEARLY_AS_GOOD: f64 = 1.05;
-/// A change to the job's code must gain this much over the best change to its settings.
-const WORTH_CODING: f64 = 1.05;
-const GROWTH: f64 = 1.2;
-
-/// The advice for one job.
-pub(crate) struct Tuning {
-    /// The properties to set, by name. Empty if today's setting is already fine.
-    pub properties: crate::conf::Properties,
-    /// The scenario with the advice applied, its format included.
-    pub scenario: Case,
-    /// Its figures.
+/// The answer to "what should I set?". It serialises as the keys of `tune --json`.
+#[non_exhaustive]
+pub struct Advice {
+    /// What to change. It is empty if no change is worth making.
+    pub fix: Fix,
+    /// The figures with that change, or else today's.
     pub estimate: Estimate,
     /// Today's figures, or why today's setting is refused.
     pub current: Result<Estimate>,
+    /// The verdict on the change or, where none is advised, on the one that came nearest.
+    pub verdict: Option<Verdict>,
+    /// The range of the figures, where costs are guessed.
+    pub guessed: Option<Guessed>,
+    /// The bytes in the largest split, with the change.
+    pub largest_split: Option<u64>,
+    /// What compacting the files would add to this advice, if that is worth knowing.
+    pub compacted: Option<Compacted>,
     pub(crate) goal: Goal,
-    /// The advised split size, unless the advice is to change nothing.
-    pub(crate) size: Option<u64>,
-    /// The advised total time over today's.
-    pub(crate) ratio: Option<Interval>,
-    pub(crate) nearly_as_good: (u64, u64),
-    /// Every size that was tried in the advised format.
-    pub(crate) curve: Vec<Candidate>,
-    /// Where the advice needs another format: the curve of today's, and its best if that beats today's setting.
-    pub(crate) without_code: Option<(Vec<Candidate>, Option<Candidate>)>,
-    pub(crate) sensitivity: Option<Sensitivity>,
+    /// The advised change, which has no steps if there is none.
+    pub(crate) proposal: Proposal,
+    /// The steps of the change that came nearest, where none is advised.
+    pub(crate) passed_over: Vec<Step>,
+    tried: Vec<(u64, Case)>,
 }
 
-/// Searches the settings that the scenario's format obeys, and `combine` where that could help.
-///
-/// # Errors
-/// If the engine would refuse every setting.
-pub(crate) fn tune(runner: &Runner, scenario: &Case, goal: Goal) -> Result<Tuning> {
-    let mut tuning = advise(runner, scenario, goal, true)?;
-    let today = tuning
-        .current
-        .as_ref()
-        .is_ok_and(|today| tuning.size.is_some() && today.total() < 2.0 * tuning.estimate.total());
-    let size = tuning.size.or(scenario.scan().split_size());
-    tuning.sensitivity = sensitivity(
-        runner,
-        &tuning.scenario,
-        size,
-        today.then_some(scenario).as_slice(),
-        goal,
-    );
-    Ok(tuning)
+/// One split size on a day like today. It serialises as a row of `tune --csv`.
+#[derive(Serialize)]
+pub(crate) struct Tried {
+    pub format: Format,
+    pub split_size: u64,
+
+    #[serde(flatten, serialize_with = "super::figures::or_refusal")]
+    pub estimate: Result<Estimate>,
 }
 
-/// The same job under `combine`, if a change of format is open to it.
-pub(super) fn combined(scenario: &Case) -> Result<Option<Case>> {
-    let change = scenario
-        .rules()
-        .combining(&scenario.scan())
-        .filter(|_| scenario.dataset().len() > 1);
-    change
-        .map(|change| scenario.with_change(&change))
-        .transpose()
-}
-
-/// Whether `combining` beats `plain` by enough to change the job for.
-pub(super) fn is_worth_coding(
-    combining: &[Candidate],
-    plain: &Result<Vec<Candidate>>,
-    goal: Goal,
-) -> bool {
-    let score = |curve| goal.score(&best(curve, goal).estimate);
-    plain
-        .as_ref()
-        .map_or(true, |plain| score(combining) * WORTH_CODING < score(plain))
-}
-
-pub(super) fn advise(
-    runner: &Runner,
-    scenario: &Case,
-    goal: Goal,
-    may_combine: bool,
-) -> Result<Tuning> {
-    let current = runner.estimate(
-        scenario,
-        Runs::Within {
-            tasks: 600_000,
-            times: 3,
-        },
-    );
-    if let Some(error) = current
-        .as_ref()
-        .err()
-        .filter(|error| error.kind() != ErrorKind::Refused)
-    {
-        return Err(error.clone());
-    }
-    let today = current
-        .as_ref()
-        .ok()
-        .filter(|today| goal.allows(today))
-        .map(|today| goal.score(today));
-    let combining = combined(scenario)?.filter(|_| may_combine);
-    let combining = combining
-        .and_then(|base| Some((search(runner, &base, goal, Effort::Thorough).ok()?, base)));
-    let far_ahead = |(curve, _): &(Vec<_>, _)| {
-        goal.score(&best(curve, goal).estimate) * 2.0 < today.unwrap_or(f64::MAX)
-    };
-    let is_hopeless =
-        combining.as_ref().is_some_and(far_ahead) && scenario.dataset().len() > 10_000;
-    let plain = search(
-        runner,
-        scenario,
-        goal,
-        if is_hopeless {
-            Effort::Quick
-        } else {
-            Effort::Thorough
-        },
-    );
-    let beats_today = |candidate: &Candidate| {
-        today.is_none_or(|today| goal.score(&candidate.estimate) * AS_GOOD < today)
-    };
-
-    let (curve, base, without_code) = match combining {
-        Some((curve, base))
-            if is_worth_coding(&curve, &plain, goal) && beats_today(best(&curve, goal)) =>
-        {
-            let plain = plain.unwrap_or_default();
-            let pick = (!plain.is_empty())
-                .then(|| best(&plain, goal).clone())
-                .filter(beats_today);
-            (curve, base, Some((plain, pick)))
-        }
-        _ => (plain?, scenario.clone(), None),
-    };
-    let pick = steadiest(runner, &curve, goal)?.clone();
-    let ratio = current
-        .as_ref()
-        .ok()
-        .map(|today| pick.estimate.over(today, scenario));
-    let is_real = |today: &Estimate| {
-        goal.objective == Objective::Cost
-            || today.runs < 3
-            || !Interval::of_ratio(&pick.estimate.totals, &today.totals, 0.0).contains(1.0)
-    };
-    let stays = current.as_ref().ok().filter(|&estimate| {
-        today.is_some() && !(beats_today(best(&curve, goal)) && is_real(estimate))
+pub(crate) fn tune(runner: &Runner, today: &Case, goal: Goal) -> Result<Advice> {
+    let mut advice = advise(runner, today, goal, Levers::All)?;
+    let current = advice.current.as_ref().ok().filter(|current| {
+        advice.is_a_change()
+            && goal.objective == Objective::Time
+            && advice.estimate.total() < current.total()
     });
-    Ok(Tuning {
-        properties: if stays.is_some() {
-            Default::default()
-        } else {
-            without_code
-                .as_ref()
-                .and_then(|_| scenario.rules().combining(&scenario.scan()))
-                .map(|change| change.fix.properties)
-                .unwrap_or_default()
-                .with(&base.scan().properties_for(pick.size))
-        },
-        nearly_as_good: nearly_as_good(&curve, pick.size, goal),
-        size: stays.is_none().then_some(pick.size),
-        ratio: ratio.filter(|_| stays.is_none()),
-        without_code: without_code.filter(|_| stays.is_none()),
-        scenario: if stays.is_some() {
-            scenario.clone()
-        } else {
-            pick.scenario
-        },
-        estimate: stays.cloned().unwrap_or(pick.estimate),
-        current,
-        goal,
-        curve,
-        sensitivity: None,
-    })
-}
-
-/// Of the settings as good as the best, the cheapest that stays good when the input grows.
-fn steadiest<'a>(runner: &Runner, curve: &'a [Candidate], goal: Goal) -> Result<&'a Candidate> {
-    let top = best(curve, goal);
-    // Leave room for the noise in the comparison, so that what passes is really as good.
-    let noise = |candidate: &Candidate| match goal.objective {
-        Objective::Time => {
-            Interval::of_ratio(&candidate.estimate.totals, &top.estimate.totals, 0.0)
-        }
-        Objective::Cost => Interval::default(),
-    };
-    let is_as_good = |candidate: &&Candidate| {
-        let (ratio, noise) = (
-            goal.score(&candidate.estimate) / goal.score(&top.estimate),
-            noise(candidate),
-        );
-        ratio + (noise.high - noise.mean) / 2.0 <= AS_GOOD
-            && candidate.estimate.runs * 2 >= top.estimate.runs
-    };
-    let mut near: Vec<_> = curve.iter().filter(is_as_good).collect();
-    near.sort_by_key(|candidate| std::cmp::Reverse(candidate.size.trailing_zeros()));
-    near.truncate(8);
-    if near.len() < 2 {
-        return Ok(top);
+    advice.guessed = over_guesses(
+        runner,
+        &advice.proposal.case,
+        &advice.estimate,
+        current.map(|current| (today, current)),
+    );
+    let splits = Splitting::as_listed(&advice.proposal.case).map(|splitting| splitting.splits);
+    advice.largest_split = splits
+        .ok()
+        .and_then(|splits| (0..splits.len()).map(|split| splits.length(split)).max());
+    if goal.objective == Objective::Time {
+        advice.compacted = Compacted::beyond(runner, today, &advice.current, &advice.estimate);
     }
-    let Ok(grown) = top.scenario.with_growth(GROWTH) else {
-        return Ok(top);
-    };
-    let grown = near
-        .iter()
-        .map(|candidate| grown.varied(|parts| parts.job = candidate.scenario.parts().job.clone()))
-        .collect::<Result<Vec<_>>>()?;
-    let later: Vec<_> = runner
-        .estimate_all(&grown, Runs::within(100_000))
-        .iter()
-        .map(|grown| grown.as_ref().map_or(f64::MAX, |grown| goal.score(grown)))
-        .collect();
-    let least = later.iter().copied().fold(f64::MAX, f64::min);
-    let lasting: Vec<_> = near
-        .into_iter()
-        .zip(later)
-        .filter(|(_, later)| *later / NEARLY_AS_GOOD <= least)
-        .map(|(candidate, _)| candidate)
-        .collect();
-    let other = Goal {
-        objective: if goal.objective == Objective::Time {
-            Objective::Cost
-        } else {
-            Objective::Time
-        },
-        ..goal
-    };
-    let cheapest = lasting
-        .iter()
-        .map(|candidate| other.score(&candidate.estimate))
-        .fold(f64::MAX, f64::min);
-    // They are in order of roundness, and half a percent is no saving.
-    Ok(lasting
-        .into_iter()
-        .find(|candidate| other.score(&candidate.estimate) <= cheapest * 1.005)
-        .unwrap_or(top))
+    Ok(advice)
 }
 
-/// The unbroken run of sizes around `size` that are nearly as good as the best.
-fn nearly_as_good(curve: &[Candidate], size: u64, goal: Goal) -> (u64, u64) {
-    let limit = goal.score(&best(curve, goal).estimate) * NEARLY_AS_GOOD;
-    let is_good = |candidate: &&Candidate| goal.score(&candidate.estimate) <= limit;
-    let (below, above) = curve.split_at(curve.partition_point(|candidate| candidate.size < size));
-    let end = |candidate: Option<&Candidate>| candidate.map_or(size, |candidate| candidate.size);
-    (
-        end(below.iter().rev().take_while(is_good).last()),
-        end(above.iter().take_while(is_good).last()),
-    )
+/// Takes the first proposal that fresh runs show to be worth making.
+pub(super) fn advise(runner: &Runner, today: &Case, goal: Goal, levers: Levers) -> Result<Advice> {
+    let mut judge = Judge::new(runner, today, goal.objective, 0)?;
+    let current = judge.current.clone();
+    let allowed = current.clone().ok().filter(|current| {
+        goal.max_tasks
+            .is_none_or(|most| current.splits <= most as f64)
+    });
+    let mut search = Search::new(runner, today, goal, allowed.is_some());
+    let proposals = match search.proposals(today, levers) {
+        Err(error) if error.kind() == ErrorKind::Refused && allowed.is_some() => Vec::new(),
+        proposals => proposals?,
+    };
+
+    let mut refusal = current.clone().err();
+    let mut nearest = None;
+    let advice = |proposal: Proposal, estimate, verdict, passed_over| Advice {
+        fix: fix_of(&proposal),
+        estimate,
+        current: current.clone(),
+        verdict,
+        guessed: None,
+        largest_split: None,
+        compacted: None,
+        goal,
+        proposal,
+        passed_over,
+        tried: search.tried.clone(),
+    };
+    for proposal in proposals {
+        match if allowed.is_some() {
+            judge.judge(&proposal.case)
+        } else {
+            judge.measure(&proposal.case)
+        } {
+            Ok(verdict) if verdict.objection.is_none() => {
+                return Ok(advice(
+                    proposal,
+                    verdict.estimate.clone(),
+                    Some(verdict),
+                    Vec::new(),
+                ));
+            }
+            Ok(verdict) => nearest = nearest.or(Some((verdict, proposal.steps))),
+            Err(error) => refusal = Some(error),
+        }
+    }
+    let estimate = allowed.ok_or_else(|| {
+        refusal.expect("a setting that is not allowed is refused, or has a proposal")
+    })?;
+    let (verdict, passed_over) = nearest.unzip();
+    Ok(advice(
+        Proposal::none(today),
+        estimate,
+        verdict,
+        passed_over.unwrap_or_default(),
+    ))
+}
+
+/// All that the user must set, with whatever the job is only taken to set today.
+pub(super) fn fix_of(proposal: &Proposal) -> Fix {
+    if proposal.steps.is_empty() {
+        return Fix::default();
+    }
+    let mut fix = proposal.change.fix.clone();
+    if let Some((prop, value)) = proposal.change.choice.class.and_then(|class| class.implies) {
+        fix.properties.set(prop, value);
+    }
+    proposal.case.completed(fix)
+}
+
+impl Advice {
+    pub(crate) fn is_a_change(&self) -> bool {
+        !self.proposal.steps.is_empty()
+    }
+
+    /// What is wrong with today's setting. None of it offers a rival to the advice.
+    pub(crate) fn findings(&self, today: &Case) -> Vec<Finding> {
+        let mut findings = without_rivals(diagnose(today, None, self.current.as_ref().ok()));
+        if self.is_a_change() {
+            findings.retain(|finding| finding.code != Code::BeyondCalibration);
+            findings.extend(outside_calibration(
+                &self.proposal.case,
+                self.estimate.splits,
+            ));
+            let after = self.estimate.total();
+            findings.push(match &self.current {
+                Ok(current) => {
+                    let message = format!(
+                        "A change is worth making: the job takes {} with it, and {} without.",
+                        Span::from_secs(after),
+                        Span::from_secs(current.total())
+                    );
+                    Finding::warning(Code::BetterSetting, message).fixed_by(self.fix.clone())
+                }
+                Err(refusal) => Finding::error(
+                    Code::JobRefused,
+                    format!("Today's setting would be refused: {}.", refusal.message()),
+                )
+                .fixed_by(self.fix.clone()),
+            });
+        }
+        findings
+    }
+
+    /// Every split size that was tried, smallest first. The search ran them on other nights, so they are run again.
+    pub(crate) fn curve(&self, runner: &Runner) -> Vec<Tried> {
+        const BUDGET: usize = 30_000;
+        let cases: Vec<_> = self.tried.iter().map(|(_, case)| case.clone()).collect();
+        let estimates = self
+            .tried
+            .iter()
+            .zip(runner.estimate_all(&cases, Runs::within(BUDGET)));
+        let tried = |((size, case), estimate): (&(u64, Case), _)| Tried {
+            format: case.format(),
+            split_size: *size,
+
+            estimate,
+        };
+        let mut curve: Vec<_> = estimates.map(tried).collect();
+        curve.sort_by_key(|tried| {
+            (
+                tried.format != self.proposal.case.format(),
+                tried.split_size,
+            )
+        });
+        curve
+    }
+}
+
+impl fmt::Debug for Advice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Advice")
+            .field("fix", &self.fix)
+            .field("estimate", &self.estimate)
+            .field("current", &self.current)
+            .field("verdict", &self.verdict)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Serialize for Advice {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            properties: &'a Properties,
+            format: Format,
+            code: &'a Option<String>,
+            split_size: Option<u64>,
+            #[serde(flatten)]
+            figures: Figures,
+            current_job_s: Option<Seconds>,
+            current: Figures,
+            time_ratio: Option<Interval>,
+            nights: &'a [NightResult],
+            passed_over: Option<&'a Verdict>,
+            guessed: &'a Option<Guessed>,
+            largest_split: Option<u64>,
+            compacted: &'a Option<Compacted>,
+        }
+        let advised = self.verdict.as_ref().filter(|_| self.is_a_change());
+        let keys = Keys {
+            properties: &self.fix.properties,
+            format: self.proposal.case.format(),
+            code: &self.fix.code,
+            split_size: self.proposal.split_size(),
+            figures: (&self.estimate).into(),
+            current_job_s: self
+                .current
+                .as_ref()
+                .ok()
+                .map(|current| Rounded(current.job.mean)),
+            current: (&self.current).into(),
+            time_ratio: advised.and_then(|verdict| verdict.time_ratio),
+            nights: advised.map_or(&[], |verdict| &verdict.nights),
+            passed_over: self.verdict.as_ref().filter(|_| !self.is_a_change()),
+            guessed: &self.guessed,
+            largest_split: self.largest_split,
+            compacted: &self.compacted,
+        };
+        keys.serialize(serializer)
+    }
 }

@@ -1,12 +1,13 @@
 //! The report of `calibrate`.
 
-use super::{Frame, tasks, time};
+use super::Frame;
 use crate::calibrate::Calibrated;
 use crate::report::Report;
 use crate::report::chart::{Guide, Plot, Point, Series, Unit};
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::values_of;
-use crate::report::plots::{axis, chart, curves};
+use crate::report::words::{task_count, time};
+
+use crate::report::plots::{axis, curves};
 use crate::units::{counted, grouped, percent};
 
 pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'static> {
@@ -33,12 +34,8 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         Figure::new("Processing rate", costs.rate, ""),
         Figure::new("Worst replay", worst, "off its real time"),
     ];
-    let row = |cells: Vec<String>| Row {
-        cells,
-        highlighted: false,
-    };
     let fitted = calibrated.costs.iter().map(|cost| {
-        row(vec![
+        Row::plain([
             cost.key.into(),
             cost.value.clone(),
             cost.uncertainty
@@ -47,7 +44,7 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         ])
     });
     document.lead.push(Block::Table(Table::new(
-        &["Cost", "Value>", "Uncertainty (95%)"],
+        &["Scenario key", "Value>", "Uncertainty (95%)"],
         fitted.collect(),
     )));
 
@@ -57,16 +54,24 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         let counts = [
             replay.name.clone(),
             grouped(replay.maps as u64),
-            tasks(&replay.estimate),
+            task_count(&replay.estimate),
         ];
-        row(counts
-            .into_iter()
-            .chain(times)
-            .chain([format!("{:+.1}%", 100.0 * replay.error())])
-            .collect())
+        Row::plain(
+            counts
+                .into_iter()
+                .chain(times)
+                .chain([format!("{:+.1}%", 100.0 * replay.error())]),
+        )
     });
     let table = Table::new(
-        &["Run", "Maps>", "Ours>", "Real>", "Replayed>", "Error>"],
+        &[
+            "Run",
+            "Real tasks>",
+            "Replayed tasks>",
+            "Real time>",
+            "Replayed time>",
+            "Error>",
+        ],
         replayed.collect(),
     );
     let points = replays.iter().map(|replay| Point {
@@ -81,9 +86,8 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         ),
     });
     let series = Series {
-        name: "Runs".into(),
         joined: false,
-        points: points.collect(),
+        ..Series::line("Runs", points.collect())
     };
     let mut plot = curves(
         axis("Real time", Unit::Seconds, false),
@@ -98,7 +102,7 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
             "Each run, replayed",
             [
                 Block::Table(table),
-                chart(
+                frame.chart(
                     "replay",
                     "Replayed against real time",
                     "",
@@ -109,9 +113,5 @@ pub(crate) fn calibrated(frame: &Frame, calibrated: &Calibrated) -> Report<'stat
         frame.file_sizes(),
     ];
 
-    frame.report(
-        document,
-        replays.iter().map(values_of).collect(),
-        values_of(calibrated),
-    )
+    frame.report(document, replays, calibrated)
 }

@@ -1,209 +1,246 @@
 //! The report of `compare`.
 
-use serde_json::json;
-
-use super::paste;
-use super::{Frame, change, container_time, margin, sentence, tasks, time};
+use super::certainty::{objection, what_is_guessed};
+use super::{Frame, caution, figure_cells, figure_headings, nights, paste, planning_matters};
 use crate::report::Report;
-use crate::report::chart::{Bar, Bars, Plot, Unit};
+use crate::report::chart::{Bar, BarPart, Bars, Plot};
+use crate::report::context::sentence;
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{Values, figures, number, properties, values};
-use crate::report::plots::{axis, chart, where_time_goes};
-use crate::study::{Compaction, Comparison, Entry, Estimate, Interval};
-use crate::units::{counted, grouped};
-
-/// A bar's length and its interval.
-type Length = (f64, Option<(f64, f64)>);
-
-/// Whether a ratio differs from 1 by more than chance, and by enough to notice.
-fn is_real(ratio: Interval, estimate: &Estimate) -> bool {
-    !ratio.contains(1.0) && (ratio.mean - 1.0).abs() > if estimate.runs > 1 { 0.005 } else { 0.1 }
-}
+use crate::report::plots::axis;
+use crate::report::words::{Voice, capitalised, change, time, total};
+use crate::study::{Compaction, Compared, Comparison, Entry, Estimate, Objective, guessed_costs};
+use crate::units::{Bytes, counted, grouped};
 
 pub(crate) fn compared(frame: &Frame, comparison: &Comparison) -> Report<'static> {
     let entries = &comparison.entries;
-    let ran: Vec<_> = entries
-        .iter()
-        .filter_map(|entry| Some((entry.name.as_str(), entry.estimate.as_ref().ok()?)))
+    let names: Vec<_> = (0..entries.len())
+        .map(|index| capitalised_name(comparison, index))
         .collect();
-    let mut document = frame.document(if comparison.compaction.is_some() {
+    let ran: Vec<_> = names
+        .iter()
+        .zip(entries)
+        .filter_map(|(name, entry)| Some((name.as_str(), entry.estimate.as_ref().ok()?)))
+        .collect();
+    let mut document = frame.document(if comparison.of == Compared::Strategies {
         "Small files"
     } else {
         "Comparison"
     });
-    if frame
-        .command
-        .iter()
-        .filter(|word| word.ends_with(".toml"))
-        .count()
-        > 1
-    {
-        document.subject = format!("{}, on paired runs", counted(entries.len(), "scenario"));
+    if comparison.of == Compared::Scenarios {
+        document.subject = format!(
+            "{}, on paired runs. The first has {}",
+            counted(entries.len(), "scenario"),
+            document.subject
+        );
     }
     document.headline = headline(comparison);
-    document.figures = ran
-        .iter()
-        .take(4)
-        .map(|(name, estimate)| {
-            Figure::new(
-                name,
-                time(estimate.total()),
-                format!("{} tasks", tasks(estimate)),
-            )
-        })
-        .collect();
-    document.lead.push(Block::Table(table(comparison)));
-    let refused = entries.iter().filter_map(|entry| {
-        Some(format!(
-            "`{}` would be refused: {}.",
-            entry.name,
-            entry.estimate.as_ref().err()?.message()
-        ))
-    });
-    document.lead.extend(refused.map(Block::Paragraph));
-    document.lead.extend(
-        comparison
-            .compaction
-            .iter()
-            .map(|compaction| Block::Paragraph(payback(compaction, entries))),
-    );
-
-    let mut settings = Vec::new();
-    for entry in entries.iter().filter(|entry| !entry.properties.is_empty()) {
-        settings.push(paste(
-            &format!("`{}`:", entry.name),
-            &entry.scenario,
-            super::changed(&frame.scenario.case, &entry.scenario, &entry.properties),
-        ));
-    }
-    let bars = |name, title: &str, unit, bar: &dyn Fn(&Estimate) -> Length| {
-        let bars = ran.iter().map(|&(label, estimate)| Bar {
-            label: label.into(),
-            values: vec![bar(estimate).0],
-            interval: bar(estimate).1,
-        });
-        chart(
+    let figure = |&(name, estimate): &(&str, &Estimate)| {
+        Figure::new(
             name,
-            title,
-            "",
-            Plot::Bars(Bars {
-                axis: axis(title, unit, false),
-                parts: vec![title.into()],
-                bars: bars.collect(),
-            }),
+            total(estimate),
+            counted(estimate.splits.round() as usize, "task"),
         )
     };
+    document.figures = ran.iter().take(4).map(figure).collect();
+    document
+        .lead
+        .push(Block::Table(table(frame, comparison, &names)));
+    document
+        .lead
+        .extend(remarks(frame, comparison).into_iter().map(Block::Paragraph));
+
+    let mut settings = Vec::new();
+    for (name, entry) in names
+        .iter()
+        .zip(entries)
+        .filter(|(_, entry)| !entry.fix.is_empty())
+    {
+        settings.extend(paste(&format!("{name}."), &entry.case, &entry.fix));
+        settings.extend(caution(&entry.fix).map(|caution| Block::Paragraph(caution.into())));
+    }
+    let on_nights = comparison
+        .verdict
+        .as_ref()
+        .map_or(&[][..], |verdict| &verdict.nights);
     document.sections = vec![
         Section::new("Tuned settings", settings),
         Section::of_pages(
             "Time and cost",
             [
-                bars("job-time", "Planning and job time", Unit::Seconds, &|it| {
-                    (
-                        it.total(),
-                        Some((it.job.low + it.planning, it.job.high + it.planning)),
-                    )
-                }),
-                bars(
-                    "container-seconds",
-                    "Container-seconds",
-                    Unit::Number,
-                    &|it| (it.container_seconds, None),
-                ),
+                bars(frame, "job-time", Objective::Time, &ran),
+                bars(frame, "container-seconds", Objective::Cost, &ran),
             ],
         ),
-        Section::of_pages("Where the time goes", [where_time_goes(&ran)]),
+        nights::section(
+            frame,
+            [&names[comparison.baseline], &names[comparison.fastest]],
+            on_nights,
+            Objective::Time,
+        ),
+        Section::of_pages("Where the time goes", [frame.time_by_part(&ran)]),
         frame.file_sizes(),
     ];
-
-    let rows: Vec<_> = entries.iter().map(row).collect();
-    let detailed = entries.iter().zip(rows.clone()).map(|(entry, mut row)| {
-        row.insert("properties".into(), properties(&entry.properties));
-        row
-    });
-    let compaction = comparison.compaction.as_ref().map(|compaction| {
-        let repaid = |before: &Entry| {
-            Some(compaction.repaid_after(
-                before.estimate.as_ref().ok()?,
-                entries[2].estimate.as_ref().ok()?,
-            ))
-        };
-        json!({
-            "file_size": compaction.file_size.0,
-            "seconds": number(compaction.seconds, 1),
-            "container_s": number(compaction.container_seconds, 0),
-            "runs_to_repay": repaid(&entries[0]).and_then(|[runs, _]| runs),
-            "runs_to_repay_against_combine": repaid(&entries[1]).and_then(|[runs, _]| runs),
-        })
-    });
-    let answer = values([
-        ("fastest", json!(entries[comparison.fastest].name)),
-        ("scenarios", json!(detailed.collect::<Vec<_>>())),
-        ("compaction", json!(compaction)),
-    ]);
-    frame.report(document, rows, answer)
+    frame.report(document, entries.iter().map(Entry::row), comparison)
 }
 
-fn headline(comparison: &Comparison) -> String {
-    let fastest = &comparison.entries[comparison.fastest];
-    let Ok(estimate) = &fastest.estimate else {
-        return String::new();
-    };
-    let name = |entry: &Entry| match &comparison.compaction {
-        Some(compaction) if entry.name == "compact" => {
-            format!("`compact` (to files of {})", compaction.file_size)
+/// An engine that packs files together anyway can only have its split size tuned.
+fn combines(comparison: &Comparison) -> bool {
+    comparison.entries[1].case.format() != comparison.entries[0].case.format()
+}
+
+/// What an entry is called within a sentence.
+fn name(comparison: &Comparison, index: usize) -> String {
+    let entry = &comparison.entries[index];
+    match comparison.of {
+        Compared::Scenarios => format!("`{}`", entry.name),
+        Compared::Engines => entry.case.rules().title().into(),
+        Compared::Strategies => match index {
+            0 => "leaving the files",
+            1 if combines(comparison) => "combining the files",
+            1 => "tuning the split size",
+            _ => "compacting the files",
         }
-        _ => format!("`{}`", entry.name),
-    };
-    let (winner, total) = (name(fastest), time(estimate.total()));
-    match comparison
-        .lead
-        .map(|(next, ratio)| (name(&comparison.entries[next]), ratio))
-    {
-        None => format!("Only {winner} can run, in {total}."),
-        Some((next, ratio)) if is_real(ratio, estimate) => {
-            format!(
-                "{winner} is fastest, at {total}: against {next}, {}.",
-                change(ratio.mean)
-            )
-        }
-        Some((next, _)) => format!(
-            "{winner} and {next} both take about {total}. The difference between them is not real: it is within the noise."
-        ),
+        .into(),
     }
 }
 
-fn table(comparison: &Comparison) -> Table {
-    let rows = comparison.entries.iter().enumerate().map(|(index, entry)| {
-        let mut cells = vec![entry.name.clone()];
-        match (&entry.estimate, entry.ratio) {
+/// What it is called in a table or a chart.
+fn capitalised_name(comparison: &Comparison, index: usize) -> String {
+    match comparison.of {
+        Compared::Scenarios => comparison.entries[index].name.clone(),
+        Compared::Engines => name(comparison, index),
+        Compared::Strategies if index == 1 && !combines(comparison) => "Tune".into(),
+        Compared::Strategies => capitalised(&comparison.entries[index].name),
+    }
+}
+
+fn headline(comparison: &Comparison) -> String {
+    let ran = || {
+        comparison
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, entry)| Some((index, entry.estimate.as_ref().ok()?)))
+    };
+    let Some((_, best)) = ran().find(|&(index, _)| index == comparison.fastest) else {
+        return String::new();
+    };
+    let winner = match &comparison.compaction {
+        Some(compaction) if comparison.fastest == 2 => {
+            format!("compacting to files of {}", Bytes(compaction.file_size))
+        }
+
+        _ => name(comparison, comparison.fastest),
+    };
+    let others = ran().filter(|&(index, _)| index != comparison.fastest);
+    let Some((index, next)) = others.min_by(|one, other| one.1.total().total_cmp(&other.1.total()))
+    else {
+        return format!("Only {winner} can run, in {}.", total(best));
+    };
+    let second = name(comparison, index);
+    sentence(&if best
+        .over(
+            next,
+            &comparison.entries[comparison.fastest].case,
+            Objective::Time,
+        )
+        .high
+        < 1.0
+    {
+        format!(
+            "{winner} is fastest: {}, where {second} takes {}. That is {}",
+            total(best),
+            total(next),
+            change(best.total() / next.total())
+        )
+    } else {
+        format!(
+            "{winner} takes {} and {second} {}. The difference is within the noise",
+            total(best),
+            total(next)
+        )
+    })
+}
+
+fn remarks(frame: &Frame, comparison: &Comparison) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (index, entry) in comparison.entries.iter().enumerate() {
+        let refusal = entry.estimate.as_ref().err();
+        remarks.extend(refusal.map(|refusal| {
+            sentence(&format!(
+                "{} would be refused: {}",
+                name(comparison, index),
+                refusal.message()
+            ))
+        }));
+    }
+    if let Some(verdict) = &comparison.verdict {
+        let move_to = format!(
+            "Changing from {} to {}",
+            name(comparison, comparison.baseline),
+            name(comparison, comparison.fastest)
+        );
+        remarks.push(match objection(verdict, frame.voice().words.held) {
+            Some(objection) => format!("{move_to} is not advised: {objection}."),
+            None => format!(
+                "{move_to} is worth it. {}",
+                nights::summary(&verdict.nights, Objective::Time).unwrap_or_default()
+            ),
+        });
+    }
+    remarks.extend(
+        comparison
+            .compaction
+            .iter()
+            .map(|compaction| payback(frame.voice(), compaction, &name(comparison, 1))),
+    );
+    let guessed = guessed_costs(frame.case());
+    if !guessed.is_empty() {
+        remarks.push(sentence(&format!(
+            "{}, so trust a large difference more than any one time",
+            what_is_guessed(&guessed)
+        )));
+    }
+    remarks
+}
+
+/// What compacting costs, and how many runs repay that against each other way.
+fn payback(voice: Voice, compaction: &Compaction, second_way: &str) -> String {
+    let repaid = |runs: Option<u64>| {
+        runs.map_or("never pays".into(), |runs| {
+            format!("pays after {}", counted(runs as usize, "run"))
+        })
+    };
+    format!(
+        "Compacting to files of {} takes about {} and {} {}-seconds, once. Against leaving the files it {}, and against {second_way} it {}.",
+        Bytes(compaction.file_size),
+        time(compaction.seconds),
+        grouped(compaction.container_seconds as u64),
+        voice.words.held,
+        repaid(compaction.runs_to_repay),
+        repaid(compaction.runs_to_repay_against_combine)
+    )
+}
+
+fn table(frame: &Frame, comparison: &Comparison, names: &[String]) -> Table {
+    let voice = frame.voice();
+    let shows_planning =
+        planning_matters(comparison.entries.iter().flat_map(|entry| &entry.estimate));
+    let row = |(index, entry): (usize, &Entry)| {
+        let mut cells = vec![names[index].clone()];
+        match (&entry.estimate, entry.time_ratio) {
             (Ok(estimate), Some(ratio)) => {
-                cells.extend([
-                    tasks(estimate),
-                    time(estimate.total()).to_string(),
-                    margin(estimate),
-                    container_time(estimate),
-                ]);
-                cells.push(
-                    comparison
-                        .compaction
-                        .as_ref()
-                        .map_or(String::new(), |_| grouped(entry.namenode_objects() as u64)),
-                );
-                let verdict = if is_real(ratio, estimate) {
-                    ""
-                } else {
-                    ", no real difference"
-                };
-                let decimals = if ratio.mean < 0.2 { 3 } else { 2 };
-                let against = format!(
-                    "{:.decimals$} ({:.decimals$} to {:.decimals$}){verdict}",
-                    ratio.mean, ratio.low, ratio.high
-                );
-                cells.push(if index == comparison.baseline {
-                    "1".into()
-                } else {
-                    against
+                cells.extend(figure_cells(&entry.case, estimate, shows_planning));
+                cells.push(match comparison.of {
+                    Compared::Strategies if voice.has_locality => {
+                        grouped(entry.namenode_objects() as u64)
+                    }
+                    _ => String::new(),
+                });
+                cells.push(match () {
+                    () if index == comparison.baseline => String::new(),
+                    () if (ratio.low..=ratio.high).contains(&1.0) => "no real difference".into(),
+                    () => change(ratio.mean),
                 });
             }
             _ => cells.extend(["", "refused"].map(String::from)),
@@ -212,76 +249,37 @@ fn table(comparison: &Comparison) -> Table {
             cells,
             highlighted: index == comparison.fastest,
         }
-    });
+    };
+    let last = vec!["NameNode objects>".to_owned(), "Against the first".into()];
+    let mut headings = [vec![String::new()], figure_headings(voice), last].concat();
+    if comparison
+        .entries
+        .iter()
+        .any(|entry| entry.case.format().engine() != frame.case().format().engine())
+    {
+        headings[1] = "Tasks>".into();
+        headings[6] = "Slot-seconds>".into();
+    }
     Table::new(
-        &[
-            "",
-            "Tasks>",
-            "With planning>",
-            "95%>",
-            "Containers>",
-            "NameNode objects>",
-            "Time ratio",
-        ],
-        rows.collect(),
+        &headings,
+        comparison.entries.iter().enumerate().map(row).collect(),
     )
 }
 
-/// What compacting costs, and how many runs repay that against each other way.
-fn payback(compaction: &Compaction, entries: &[Entry]) -> String {
-    let cost = format!(
-        "Compacting to files of {} takes about {} and {} container-seconds, once.",
-        compaction.file_size,
-        time(compaction.seconds),
-        grouped(compaction.container_seconds as u64)
-    );
-    let against = entries[..2].iter().filter_map(|before| {
-        let runs = |runs: u64| counted(runs as usize, "run");
-        let repaid = match compaction.repaid_after(
-            before.estimate.as_ref().ok()?,
-            entries[2].estimate.as_ref().ok()?,
-        ) {
-            [Some(time), Some(cost)] => {
-                format!(
-                    "is repaid in time after {} and in container-seconds after {}",
-                    runs(time),
-                    runs(cost)
-                )
-            }
-            [Some(time), None] => format!(
-                "is repaid in time after {}, but never in container-seconds",
-                runs(time)
-            ),
-            [None, Some(cost)] => format!(
-                "is repaid in container-seconds after {}, but never in time",
-                runs(cost)
-            ),
-            [None, None] => "is never repaid".into(),
-        };
-        Some(sentence(&format!(
-            "against `{}` that {repaid}",
-            before.name
-        )))
-    });
-    [cost]
-        .into_iter()
-        .chain(against)
-        .collect::<Vec<_>>()
-        .join(" ")
-}
-
-fn row(entry: &Entry) -> Values {
-    let ratio = |end: fn(Interval) -> f64| json!(entry.ratio.map(|ratio| number(end(ratio), 4)));
-    let more = values([
-        ("format", json!(entry.scenario.format().name())),
-        ("time_ratio", ratio(|it| it.mean)),
-        ("time_ratio_low", ratio(|it| it.low)),
-        ("time_ratio_high", ratio(|it| it.high)),
-        ("namenode_objects", json!(entry.namenode_objects())),
-    ]);
-    values([("name", json!(entry.name))])
-        .into_iter()
-        .chain(figures(entry.estimate.as_ref()))
-        .chain(more)
-        .collect()
+fn bars(frame: &Frame, name: &str, objective: Objective, ran: &[(&str, &Estimate)]) -> Block {
+    let (title, unit) = frame.measure(objective);
+    let bar = |&(label, estimate): &(&str, &Estimate)| Bar {
+        label: label.into(),
+        values: vec![objective.figure(estimate)],
+        interval: None,
+    };
+    let bars = Bars {
+        axis: axis(&title, unit, false),
+        parts: vec![BarPart {
+            name: title.clone(),
+            colour: 0,
+        }],
+        bars: ran.iter().map(bar).collect(),
+    };
+    frame.chart(name, &title, "", Plot::Bars(bars))
 }

@@ -2,16 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use serde_json::json;
+use serde::Serialize;
 
-use super::Frame;
-use super::paste;
+use super::{Frame, paste};
 use crate::Result;
+use crate::conf::Properties;
+use crate::format::Format;
 use crate::report::Report;
 use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{
-    properties, records_csv, records_json, splits_csv, splits_json, values,
-};
+use crate::report::export::{records_csv, records_json, splits_csv, splits_json};
 use crate::study::{Nearest, Splitting, records};
 use crate::units::{Bytes, counted, grouped};
 
@@ -19,23 +18,48 @@ use crate::units::{Bytes, counted, grouped};
 const FEW: usize = 12;
 const FIRST_RECORDS: usize = 40;
 
+#[derive(Serialize)]
+struct Keys<'a> {
+    splits: usize,
+    format: Format,
+    steps: &'a [String],
+    #[serde(flatten)]
+    wish: Option<Wish<'a>>,
+}
+
+/// What `--want` adds.
+#[derive(Serialize)]
+struct Wish<'a> {
+    properties: &'a Properties,
+    obstacle: &'a Option<String>,
+}
+
+impl<'a> Keys<'a> {
+    fn new(splitting: &'a Splitting, wish: Option<&'a Nearest>) -> Self {
+        Self {
+            splits: splitting.splits.len(),
+            format: splitting.case.format(),
+            steps: splitting.splits.steps(),
+            wish: wish.map(|wish| Wish {
+                properties: &wish.properties,
+                obstacle: &wish.obstacle,
+            }),
+        }
+    }
+}
+
 pub(crate) fn split<'a>(
     frame: &Frame,
     splitting: &'a Splitting,
     wish: Option<&Nearest>,
 ) -> Report<'a> {
-    let (splits, format) = (&splitting.splits, frame.scenario.case.format());
+    let splits = &splitting.splits;
     let mut document = frame.document("Input splits");
     document.headline = format!("{}.", counted(splits.len(), "split"));
     document.figures = vec![
         Figure::new("Splits", grouped(splits.len() as u64), ""),
         Figure::new("Input", frame.scenario.case.dataset().total(), ""),
     ];
-    let mut answer = values([
-        ("splits", json!(splits.len())),
-        ("format", json!(format.name())),
-        ("steps", json!(splits.steps())),
-    ]);
     if let Some(wish) = wish {
         document.headline = match &wish.obstacle {
             None => format!(
@@ -50,14 +74,10 @@ pub(crate) fn split<'a>(
             ),
         };
         let case = &frame.scenario.case;
-        document.lead.push(match &wish.combined {
-            Some(fix) => paste("Combining the files can, with:", case, fix.clone()),
-            None => paste("", case, wish.properties.clone()),
+        document.lead.extend(match &wish.combined {
+            Some(fix) => paste("Combining the files can.", case, fix),
+            None => paste("", case, &wish.properties.clone().into()),
         });
-        answer.extend(values([
-            ("properties", properties(&wish.properties)),
-            ("obstacle", json!(wish.obstacle)),
-        ]));
     }
     document.lead.push(Block::List(splits.steps().to_vec()));
     if !splits.is_empty() {
@@ -68,11 +88,8 @@ pub(crate) fn split<'a>(
         }));
     }
     document.sections.push(frame.file_sizes());
-    Report {
-        csv: splits_csv(splitting),
-        json: splits_json(frame.with_notes(&document, answer), splitting),
-        document,
-    }
+    let json = splits_json(frame.keys(Keys::new(splitting, wish)), splitting);
+    frame.report_with(document, splits_csv(splitting), json)
 }
 
 fn each_split(splitting: &Splitting) -> Table {
@@ -114,9 +131,9 @@ fn spread(splitting: &Splitting) -> Table {
     Table::new(
         &[
             "Smallest>",
-            "10% under>",
+            "10th percentile>",
             "Median>",
-            "10% over>",
+            "90th percentile>",
             "Largest>",
         ],
         vec![Row {
@@ -182,13 +199,6 @@ pub(crate) fn read<'a>(frame: &Frame, splitting: &'a Splitting) -> Result<Report
         "The splits",
         [Block::List(splitting.splits.steps().to_vec())],
     ));
-    let answer = frame.with_notes(
-        &document,
-        values([("splits", json!(splitting.splits.len()))]),
-    );
-    Ok(Report {
-        csv: records_csv(splitting),
-        json: records_json(answer, splitting),
-        document,
-    })
+    let json = records_json(frame.keys(Keys::new(splitting, None)), splitting);
+    Ok(frame.report_with(document, records_csv(splitting), json))
 }

@@ -1,384 +1,315 @@
-//! The report of `tune`.
+//! The report of `tune`: the answer, then how sure it is, then why.
 
-use serde_json::json;
-
-use super::paste;
-use super::{
-    Frame, change, container_time, margin, sentence, size_label, tasks, time, unknown_costs,
-};
-use crate::format::{Format, SizeUnit};
+use super::certainty::{objection, of_gain, over_guesses, savings};
+use super::tune_charts::{Evidence, curve, timelines};
+use super::{Frame, caution, figure_table, nights, paste, size_label};
+use crate::case::Case;
+use crate::format::SizeUnit;
 use crate::report::Report;
-use crate::report::chart::{Mark, Plot, Point, Role, Series, Unit};
-use crate::report::document::{Block, Figure, Row, Section, Table};
-use crate::report::export::{Values, figures, number, properties, values};
-use crate::report::plots::{
-    axis, chart, curves, time_point, timeline, wave_guides, where_time_goes,
+use crate::report::context::sentence;
+use crate::report::document::{Block, Figure, Section};
+use crate::report::words::{
+    Voice, capitalised, change, held_seconds, listed, task_count, time, total,
 };
-use crate::sim::AttemptRecord;
-use crate::study::{Candidate, Estimate, Objective, Tuning};
-use crate::units::{counted, percent};
+use crate::study::{Advice, Compacted, Estimate, Objective, Step, Verdict};
+use crate::units::{Bytes, counted, percent};
 
-const CAST_WARNING: &str = "A mapper that casts its split to `FileSplit` will throw under `combine`. \
-    Have it read `mapreduce.map.input.file` from its configuration instead.";
-
-/// `attempts` are those of one run today and of one after the change, if there are to be pages.
-pub(crate) fn tuned(
-    frame: &Frame,
-    tuning: &Tuning,
-    attempts: [&[AttemptRecord]; 2],
-) -> Report<'static> {
-    let (scenario, advised, format) = (
-        &frame.scenario.case,
-        &tuning.estimate,
-        tuning.scenario.format(),
-    );
+pub(crate) fn tuned(frame: &Frame, advice: &Advice, evidence: &Evidence) -> Report<'static> {
     let mut document = frame.document("Tuning report");
-    document
-        .caveats
-        .extend(tuning.sensitivity.as_ref().map(unknown_costs));
-    document.headline = headline(frame, tuning);
-    let today = tuning.current.as_ref().ok();
-    document.figures = key_figures(tuning);
-
-    let (low, high) = tuning.nearly_as_good;
-    let range = match low < high {
-        true => format!(
-            "Any size from {} to {} is within 5% of the best.",
-            size_label(scenario, low),
-            size_label(scenario, high)
-        ),
-        false => format!(
-            "The best size is {}, and the sizes next to it are over 5% worse.",
-            size_label(scenario, low)
-        ),
-    };
-    let reason = reason(tuning);
-    document.lead.push(Block::Paragraph(
-        format!("{reason} {range}").trim_start().into(),
-    ));
-    let plain = tuning
-        .without_code
+    let compaction_leads = advice
+        .compacted
         .as_ref()
-        .and_then(|(_, pick)| pick.as_ref());
-    let settings_of = |pick: &Candidate| scenario.scan().properties_for(pick.size);
-    document.lead.extend(tuning.size.map(|_| {
-        paste(
-            "",
-            scenario,
-            super::changed(scenario, &tuning.scenario, &tuning.properties),
-        )
-    }));
-    if tuning.without_code.is_some() {
-        if format == Format::Combine {
-            document.lead.push(Block::Warning {
-                text: CAST_WARNING.into(),
-                fix: Vec::new(),
-            });
-        }
-        document.lead.push(match plain {
-            Some(pick) => Block::Code {
-                caption: format!(
-                    "With no change to the code, the best is {}, at {}:",
-                    size_label(scenario, pick.size),
-                    time(pick.estimate.total())
-                ),
-                text: scenario
-                    .rules()
-                    .dialect()
-                    .lines(&settings_of(pick).into())
-                    .join("\n"),
-            },
-            None => Block::Paragraph(format!(
-                "With no change to the code, no setting helps: `{}` makes a task of every file.",
-                scenario.format()
-            )),
-        });
-    }
-
-    let compared = [
-        ("Today", today),
-        ("No code change", plain.map(|pick| &pick.estimate)),
-        ("Advised", tuning.size.map(|_| advised)),
-    ];
-    let compared: Vec<_> = compared
-        .into_iter()
-        .filter_map(|(name, estimate)| Some((name, estimate?)))
-        .collect();
-    // One scale shows the gain best, unless it would squeeze the shorter run flat.
-    let until = today
-        .map(|today| today.job.mean)
-        .filter(|&before| before < 3.0 * advised.job.mean)
-        .unwrap_or(0.0);
-    let runs = [
-        ("timeline-today", "Today", attempts[0]),
-        ("timeline-advised", "With the advice", attempts[1]),
-    ];
-    let timelines = runs
-        .into_iter()
-        .filter(|run| !run.2.is_empty())
-        .map(|(name, title, attempts)| timeline(name, title, attempts, until));
-    document.sections = vec![
-        Section::new("In figures", [Block::Table(table(&compared))]),
-        frame.file_sizes(),
-        Section::of_pages("Every size that was tried", [curve(frame, tuning)]),
-        Section::of_pages("Before and after", timelines),
-        Section::of_pages("Where the time goes", [where_time_goes(&compared)]),
-    ];
-
-    let tried = tuning
-        .curve
-        .iter()
-        .chain(tuning.without_code.iter().flat_map(|(curve, _)| curve));
-    let row = |candidate: &Candidate| -> Values {
-        let setting = values([
-            ("format", json!(candidate.scenario.format().name())),
-            ("split_size", json!(candidate.size)),
-        ]);
-        setting
-            .into_iter()
-            .chain(figures(Ok(&candidate.estimate)))
-            .collect()
+        .filter(|compacted| compacted.gains_most);
+    document.headline = match compaction_leads {
+        Some(compacted) if advice.is_a_change() => format!(
+            "{} The best that settings can do is less. {}",
+            compacting(compacted, advice),
+            headline(frame, advice)
+        ),
+        Some(compacted) => format!(
+            "{} No change of settings is worth making.",
+            compacting(compacted, advice)
+        ),
+        None => headline(frame, advice),
     };
-    let without_code = tuning.without_code.as_ref().map(|_| {
-        let best = plain.map(|pick| &pick.estimate).or(today);
-        json!({"format": scenario.format().name(), "properties": properties(&plain.map(settings_of).unwrap_or_default()), "job_s": best.map(|best| number(best.job.mean, 3))})
-    });
-    let mut answer = values([
-        ("properties", properties(&tuning.properties)),
-        ("format", json!(format.name())),
-        ("current_job_s", json!(today.map(|today| number(today.job.mean, 3)))),
-        ("current", figures(tuning.current.as_ref()).into()),
-        ("time_ratio", json!(tuning.ratio.map(|ratio| json!({"mean": number(ratio.mean, 4), "low": number(ratio.low, 4), "high": number(ratio.high, 4)})))),
-        ("split_size", json!(tuning.size)),
-        ("nearly_as_good", json!([low, high])),
-        ("reason", json!(reason)),
-        ("without_code", json!(without_code)),
-        ("survives_unknown_costs", json!(tuning.sensitivity.as_ref().map(crate::study::Sensitivity::survives))),
-    ]);
-    answer.extend(figures(Ok(advised)));
-    frame.report(document, tried.map(row).collect(), answer)
+    document.figures = key_figures(frame.voice(), advice);
+    document.lead = if advice.is_a_change() {
+        for_a_change(frame, advice)
+    } else {
+        for_no_change(frame, advice)
+    };
+    let also_compact = advice
+        .compacted
+        .iter()
+        .filter(|compacted| !compacted.gains_most);
+    document
+        .lead
+        .extend(also_compact.map(|compacted| Block::Paragraph(compacting(compacted, advice))));
+
+    let mut settings = Vec::from_iter(
+        advice
+            .current
+            .iter()
+            .map(|today| ("Today", frame.case(), today)),
+    );
+    settings.extend(advice.is_a_change().then_some((
+        "Advised",
+        &advice.proposal.case,
+        &advice.estimate,
+    )));
+    let bars: Vec<_> = settings
+        .iter()
+        .map(|&(name, _, estimate)| (name, estimate))
+        .collect();
+    let on_nights = advice
+        .verdict
+        .as_ref()
+        .map_or(&[][..], |verdict| &verdict.nights);
+    let name = if advice.is_a_change() {
+        "Advised"
+    } else {
+        "Passed over"
+    };
+    document.sections = vec![
+        Section::new("In figures", [Block::Table(figure_table(&settings))]),
+        nights::section(frame, ["Today", name], on_nights, advice.goal.objective),
+        Section::of_pages(
+            "Every size that was tried",
+            curve(frame, advice, &evidence.curve),
+        ),
+        Section::of_pages("Where the time goes", [frame.time_by_part(&bars)]),
+        Section::of_pages("One run", timelines(frame, advice, evidence)),
+        frame.file_sizes(),
+    ];
+    frame.report(document, &evidence.curve, advice)
 }
 
-fn headline(frame: &Frame, tuning: &Tuning) -> String {
-    let (advised, after) = (&tuning.estimate, time(tuning.estimate.total()));
-    let Some(size) = tuning.size else {
-        return format!("Today's setting is already fine, at {after}: no other is clearly better.");
-    };
-    let size = size_label(&frame.scenario.case, size);
-    let advice = match () {
-        _ if tuning.without_code.is_some() => format!("Combine the files into splits of {size}"),
-        _ => format!("Use splits of {size}"),
-    };
-    match (&tuning.current, tuning.ratio) {
-        (Ok(today), _) if tuning.goal.objective == Objective::Cost => format!(
-            "{advice}: container time goes from {} to {}, and the job from {} to {after}.",
-            container_time(today),
-            container_time(advised),
-            time(today.total())
+/// The steps as orders, in lower case. `largest` is the largest split that they make, if that is known.
+fn orders(case: &Case, steps: &[Step], largest: Option<u64>) -> String {
+    let split = case.engine().words().split;
+    let order = |step: &Step| match *step {
+        Step::SplitSize { size, .. } if case.scan().size_unit() == SizeUnit::Lines => {
+            format!("give each task {}", size_label(case, size))
+        }
+        Step::SplitSize {
+            size,
+            combines: true,
+        } => format!(
+            "combine the files into {split}s of {}",
+            size_label(case, size)
         ),
-        (Ok(today), Some(ratio)) => {
+        Step::SplitSize { size, .. }
+            if largest.is_some_and(|largest| largest < size - size / 10) =>
+        {
+            format!("allow {split}s of up to {}", size_label(case, size))
+        }
+        Step::SplitSize {
+            size,
+            combines: false,
+        } => format!("use {split}s of {}", size_label(case, size)),
+        Step::Other(ref adjustment) => adjustment.summary.clone(),
+    };
+    listed(&steps.iter().map(order).collect::<Vec<_>>())
+}
+
+fn headline(frame: &Frame, advice: &Advice) -> String {
+    let after = &advice.estimate;
+    if !advice.is_a_change() {
+        return format!(
+            "Today's setting is already fine, at {}: no change to it is worth making.",
+            total(after)
+        );
+    }
+    let orders = capitalised(&orders(
+        frame.case(),
+        &advice.proposal.steps,
+        advice.largest_split,
+    ));
+    match &advice.current {
+        Ok(today)
+            if advice
+                .goal
+                .max_tasks
+                .is_some_and(|most| today.splits > most as f64) =>
+        {
             format!(
-                "{advice}: {after} instead of {}, {}.",
-                time(today.total()),
-                change(ratio.mean)
+                "Today's {} are more than `--max-tasks` allows. {orders}: {} instead of {}.",
+                frame.voice().tasks(today),
+                total(after),
+                total(today)
             )
         }
-        (today, _) => {
-            let why = today.as_ref().err().map_or("", crate::Error::message);
-            format!("Today's setting would be refused: {why}. {advice}, which takes {after}.")
-        }
+        Ok(today) if advice.goal.objective == Objective::Cost => format!(
+            "{orders}: {} instead of {}. The job then takes {} instead of {}.",
+            frame.voice().held(after),
+            held_seconds(today),
+            total(after),
+            total(today)
+        ),
+        Ok(today) => format!(
+            "{orders}: {} instead of {}, {}.",
+            total(after),
+            total(today),
+            change(after.total() / today.total())
+        ),
+        Err(refusal) => format!(
+            "Today's setting would be refused: {}. {orders}, which takes {}.",
+            refusal.message(),
+            total(after)
+        ),
     }
 }
 
-fn key_figures(tuning: &Tuning) -> Vec<Figure> {
-    let (advised, today) = (
-        &tuning.estimate,
-        tuning
-            .current
-            .as_ref()
-            .ok()
-            .filter(|_| tuning.size.is_some()),
-    );
-    let from = |figure: &dyn Fn(&Estimate) -> String| {
-        today.map_or(String::new(), |today| format!("from {}", figure(today)))
-    };
-    let mut all = vec![Figure::new(
-        "Time, with planning",
-        time(advised.total()),
-        from(&|today| time(today.total()).to_string()),
-    )];
-    all.extend(
-        tuning
-            .ratio
-            .map(|ratio| Figure::new("Time saved", percent(1.0 - ratio.mean), saving_range(ratio))),
-    );
-    all.push(Figure::new("Map tasks", tasks(advised), from(&tasks)));
-    all.push(Figure::new(
-        "Container time",
-        container_time(advised),
-        from(&container_time),
-    ));
-    all
-}
-
-fn saving_range(ratio: crate::study::Interval) -> String {
+fn compacting(compacted: &Compacted, advice: &Advice) -> String {
+    let cost = &compacted.compaction;
+    let repaid = cost
+        .runs_to_repay
+        .map(|runs| format!(", and pays after {}", counted(runs as usize, "run")));
     format!(
-        "{:.1}% to {:.1}%",
-        100.0 * (1.0 - ratio.high),
-        100.0 * (1.0 - ratio.low)
+        "Compacting the input to files of {} would bring the job from {} to {}. That takes about {}, once{}.",
+        Bytes(cost.file_size),
+        total(&advice.estimate),
+        time(compacted.total_s),
+        time(cost.seconds),
+        repaid.unwrap_or_default()
     )
 }
 
-/// The gain with its interval, and the part of the time that falls most.
-fn reason(tuning: &Tuning) -> String {
-    let advised = &tuning.estimate;
-    let waves = super::waves(advised);
-    let (Ok(today), Some(ratio)) = (&tuning.current, tuning.ratio) else {
-        return sentence(&format!(
-            "that is {}, in {waves}",
-            counted(advised.splits.round() as usize, "task")
-        ));
+fn for_a_change(frame: &Frame, advice: &Advice) -> Vec<Block> {
+    let verdict = advice.verdict.as_ref();
+    let mut blocks = paste("", &advice.proposal.case, &advice.fix);
+    let sentences = [
+        verdict.and_then(|verdict| nights::summary(&verdict.nights, advice.goal.objective)),
+        of_gain(
+            advice.guessed.as_ref(),
+            verdict.and_then(|verdict| verdict.time_ratio),
+            &advice.estimate,
+        ),
+        Some(reason(frame.voice(), advice)),
+    ];
+    blocks.extend(sentences.into_iter().flatten().map(Block::Paragraph));
+    blocks.push(Block::List(side_effects(frame, advice)));
+    blocks
+}
+
+fn for_no_change(frame: &Frame, advice: &Advice) -> Vec<Block> {
+    let held = frame.voice().words.held;
+    let objective = advice.goal.objective;
+    let gains = |verdict: &&Verdict| {
+        objective.figure(&verdict.estimate) < objective.figure(&advice.estimate)
     };
-    let falls = today
-        .parts()
+    let nearest = advice.verdict.as_ref().filter(gains).and_then(|verdict| {
+        Some(format!(
+            "The best other choice is to {}, which takes {}, but {}.",
+            orders(frame.case(), &advice.passed_over, None),
+            total(&verdict.estimate),
+            objection(verdict, held)?
+        ))
+    });
+    let sentences = [nearest, advice.guessed.as_ref().map(over_guesses)];
+    sentences
         .into_iter()
-        .zip(advised.parts())
-        .max_by(|one, other| (one.0.1 - one.1.1).total_cmp(&(other.0.1 - other.1.1)));
-    let falls = falls.map(|((part, before), after)| ((part.label(), before), after));
-    let Some(((part, before), (_, after))) = falls.filter(|_| ratio.mean < 1.0) else {
-        return format!(
-            "{} tasks become {}, in {waves}.",
-            tasks(today),
-            tasks(advised)
-        );
-    };
-    format!(
-        "{} tasks become {}, in {waves}, which cuts {part} from {} to {}. The time saved is {}, with 95% confidence.",
-        tasks(today),
-        tasks(advised),
-        time(before),
-        time(after),
-        saving_range(ratio)
-    )
+        .flatten()
+        .map(Block::Paragraph)
+        .collect()
 }
 
-fn table(compared: &[(&str, &Estimate)]) -> Table {
-    let row = |(index, &(name, estimate)): (usize, &(&str, &Estimate))| {
-        let (job, planning) = (
-            time(estimate.job.mean).to_string(),
-            time(estimate.planning).to_string(),
-        );
-        let cells = vec![
-            name.into(),
-            tasks(estimate),
-            job,
-            margin(estimate),
-            planning,
-            percent(estimate.locality[0]),
-            container_time(estimate),
-        ];
-        Row {
-            cells,
-            highlighted: index + 1 == compared.len(),
-        }
-    };
-    Table::new(
-        &[
-            "",
-            "Tasks>",
-            "Job time>",
-            "95%>",
-            "Planning>",
-            "Local>",
-            "Containers>",
-        ],
-        compared.iter().enumerate().map(row).collect(),
-    )
-}
-
-fn curve(frame: &Frame, tuning: &Tuning) -> Block {
-    let (scenario, by_time) = (
-        &frame.scenario.case,
-        tuning.goal.objective == Objective::Time,
+/// What becomes of the tasks, and the part of the time that falls most.
+fn reason(voice: Voice, advice: &Advice) -> String {
+    let after = &advice.estimate;
+    let mut text = format!(
+        "the job then runs {} in {}",
+        voice.tasks(after),
+        voice.waves(after)
     );
-    let series = |curve: &[Candidate]| {
-        let point = |candidate: &Candidate| {
-            let (estimate, label) = (&candidate.estimate, size_label(scenario, candidate.size));
-            let point = time_point(candidate.size as f64, &label, estimate, estimate.planning);
-            if by_time {
-                point
-            } else {
-                Point {
-                    y: estimate.container_seconds,
-                    band: None,
-                    tip: format!("{label}: {}", container_time(estimate)),
-                    ..point
-                }
-            }
-        };
-        Some(Series {
-            name: curve.first()?.scenario.format().to_string(),
-            joined: true,
-            points: curve.iter().map(point).collect(),
+    let Ok(today) = &advice.current else {
+        return sentence(&text);
+    };
+    if task_count(today) != task_count(after) {
+        text += &format!(", where today it runs {}", task_count(today));
+    }
+    let fall = |part| today.parts()[&part] - after.parts()[&part];
+    let falls_most = after
+        .parts()
+        .into_keys()
+        .max_by(|&one, &other| fall(one).total_cmp(&fall(other)));
+    if let Some(part) = falls_most.filter(|_| after.total() < today.total()) {
+        let [before, then] = [today, after].map(|estimate| time(estimate.parts()[&part]));
+        text += &format!(
+            ". The largest gain is in {}, which falls from {before} to {then}",
+            voice.part(part)
+        );
+    }
+    sentence(&text)
+}
+
+fn side_effects(frame: &Frame, advice: &Advice) -> Vec<String> {
+    let (case, after) = (&advice.proposal.case, &advice.estimate);
+    let today = advice.current.as_ref().ok();
+    let instead = |figure: fn(&Estimate) -> String| {
+        today.map_or(String::new(), |today| {
+            format!(" instead of {}", figure(today))
         })
     };
-    let all = series(&tuning.curve).into_iter().chain(
-        tuning
-            .without_code
-            .as_ref()
-            .and_then(|(curve, _)| series(curve)),
-    );
-    let x_axis = if scenario.scan().size_unit() == SizeUnit::Lines {
-        axis("Lines a map", Unit::Number, true)
-    } else {
-        axis("Split size", Unit::Bytes, true)
-    };
-    let (label, unit) = if by_time {
-        ("Planning and job time", Unit::Seconds)
-    } else {
-        ("Container-seconds", Unit::Number)
-    };
-    let mut plot = curves(x_axis, label, unit, all.collect());
-    let mark = |role, name: &str, size: u64, estimate: &Estimate| {
-        let (y, text) = if by_time {
-            (estimate.total(), time(estimate.total()).to_string())
-        } else {
-            (estimate.container_seconds, container_time(estimate))
-        };
-        Mark {
-            x: size as f64,
-            y,
-            label: format!("{name}: {text}"),
-            role,
+    let mut effects = Vec::new();
+    if advice.proposal.split_size().is_some() {
+        effects.extend(
+            advice
+                .largest_split
+                .map(|bytes| format!("The largest task reads {}.", Bytes(bytes))),
+        );
+        if !case.has_reduces() {
+            let files = counted(after.splits.round() as usize, "output file");
+            effects.push(format!(
+                "If each task writes a file, the job makes {files}{}.",
+                instead(task_count)
+            ));
         }
+    }
+    effects.push(format!(
+        "A run takes {}{}.",
+        frame.voice().held(after),
+        instead(held_seconds)
+    ));
+    let of_steps = advice.proposal.steps.iter().filter_map(|step| match step {
+        Step::Other(adjustment) => adjustment.caution,
+        Step::SplitSize { .. } => None,
+    });
+    effects.extend(of_steps.chain(caution(&advice.fix)).map(String::from));
+    effects
+}
+
+fn key_figures(voice: Voice, advice: &Advice) -> Vec<Figure> {
+    let today = advice
+        .current
+        .as_ref()
+        .ok()
+        .filter(|_| advice.is_a_change());
+    let figure = |label: &str, of: fn(&Estimate) -> String| {
+        Figure::new(
+            label,
+            of(&advice.estimate),
+            today.map_or(String::new(), |today| format!("from {}", of(today))),
+        )
     };
-    plot.marks.extend(
-        tuning
-            .size
-            .map(|size| mark(Role::Best, "Advised", size, &tuning.estimate)),
-    );
-    plot.marks.extend(tuning.current.iter().map(|today| {
-        let size = scenario
-            .scan()
-            .split_size()
-            .unwrap_or((scenario.scan().amount() as f64 / today.splits.max(1.0)) as u64);
-        mark(Role::Current, "Today", size, today)
-    }));
-    plot.guides = wave_guides(
-        &tuning
-            .curve
-            .iter()
-            .map(|candidate| (candidate.size as f64, &candidate.estimate))
-            .collect::<Vec<_>>(),
-    );
-    let title = format!(
-        "{} by split size",
-        if by_time { "Time" } else { "Container-seconds" }
-    );
-    chart(
-        "job-time",
-        &title,
-        "Sizes near the best had the most runs",
-        Plot::Curves(plot),
-    )
+    let mut figures = vec![figure("Time, with planning", total)];
+    let ratio = advice
+        .verdict
+        .as_ref()
+        .and_then(|verdict| verdict.time_ratio);
+    if let Some(ratio) = ratio.filter(|ratio| today.is_some() && ratio.high < 1.0) {
+        let range = match advice
+            .guessed
+            .as_ref()
+            .and_then(|guessed| guessed.time_ratio)
+        {
+            Some(range) if range.high >= 1.0 => "if the guessed costs are right".into(),
+            Some(range) => format!("{} over the guessed costs", savings(range.low, range.high)),
+            None => savings(ratio.low, ratio.high),
+        };
+        figures.push(Figure::new("Time saved", percent(1.0 - ratio.mean), range));
+    }
+    figures.push(figure(&voice.tasks_heading(), task_count));
+    figures.push(figure(&voice.held_heading(), held_seconds));
+    figures
 }

@@ -1,14 +1,16 @@
 //! Draws horizontal stacked bars with their totals and intervals.
 
 use kurbo::Rect;
+use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
 use super::canvas::{Canvas, GAP, Spot, stroke};
 use super::font::Font;
-use super::palette::{self, INK, SKY};
+use super::legend::Entry;
+use super::palette::{self, ACCENT, INK, PAPER};
 use super::panel::{Frame, Grid, Panel};
 use super::scale::{Fit, Scale, band, is_drawable};
-use super::{Bar, Bars};
+use super::{Bar, BarPart, Bars};
 use crate::Result;
 use crate::units::percent;
 
@@ -48,9 +50,10 @@ impl Bars {
         if self.is_stacked() {
             let drawn = self.bars.iter().flat_map(Bar::parts);
             let drawn: Vec<usize> = drawn.map(|(part, _)| part).collect();
-            let names = self.parts.iter().enumerate();
-            let names = names.filter(|(part, _)| drawn.contains(part));
-            canvas.legend(names.map(|(part, name)| (name, palette::nth(part))))?;
+            let parts = self.parts.iter().enumerate();
+            let parts = parts.filter(|(index, _)| drawn.contains(index));
+            canvas
+                .legend(parts.map(|(index, part)| Entry::area(&part.name, self.colour(index))))?;
         }
         let unit = self.axis.unit;
         let totals: Vec<_> = self.bars.iter().map(|bar| unit.show(bar.total())).collect();
@@ -65,6 +68,7 @@ impl Bars {
             height: ROW_HEIGHT * (self.bars.len() as f64).clamp(1.25, MOST_FULL_ROWS),
             grid: Grid::Vertical,
             reserved: Font::STRONG.widest(&totals).ceil(),
+            headroom: 0.0,
             y_font: Font::LABEL,
         };
         let panel = frame.draw(canvas)?;
@@ -97,6 +101,13 @@ impl Bars {
         self.parts.len() > 1
     }
 
+    fn colour(&self, index: usize) -> RGBColor {
+        match self.parts.get(index) {
+            Some(part) if self.is_stacked() => palette::part(part.colour),
+            _ => ACCENT,
+        }
+    }
+
     fn draw_parts(&self, canvas: &mut Canvas, panel: &Panel, bar: &Bar, row: usize) -> Result<()> {
         let mut reached = 0.0;
         for (part, value) in bar.parts() {
@@ -106,15 +117,10 @@ impl Bars {
                 x1: area.x1.max(area.x0 + 0.5),
                 ..area.inflate(0.0, -ROW_PADDING * area.height())
             };
-            // A plain bar is pale, so that its interval shows against it.
-            let colour = if self.is_stacked() {
-                palette::nth(part)
-            } else {
-                SKY
-            };
+            let colour = self.colour(part);
             canvas.rect(piece, colour)?;
             if self.is_stacked()
-                && let Some(name) = self.parts.get(part)
+                && let Some(BarPart { name, .. }) = self.parts.get(part)
             {
                 let amount = self.axis.unit.show(value);
                 let share = percent(value / bar.total());
@@ -131,9 +137,12 @@ impl Bars {
 }
 
 fn draw_interval(canvas: &Canvas, ends: [Spot; 2]) -> Result<()> {
-    let style = stroke(INK, 1.5);
-    for end in ends {
-        canvas.line([end - (0.0, WHISKER), end + (0.0, WHISKER)], style)?;
+    // A pale outline makes the interval show against a dark bar.
+    for style in [stroke(PAPER, 3.5), stroke(INK, 1.5)] {
+        for end in ends {
+            canvas.line([end - (0.0, WHISKER), end + (0.0, WHISKER)], style)?;
+        }
+        canvas.line(ends, style)?;
     }
-    canvas.line(ends, style)
+    Ok(())
 }

@@ -8,13 +8,13 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::font::Font;
-use crate::report::text::{printable, wrap_options};
+use crate::report::text::printable;
 use crate::{Error, Result};
 
 pub(super) const WIDTH: f64 = 840.0;
 pub(super) const MARGIN: f64 = 16.0;
 pub(super) const GAP: f64 = 8.0;
-/// The most room that a name beside an axis or in a legend may take.
+/// The most room that a name beside an axis may take.
 pub(super) const LONGEST_NAME: f64 = 240.0;
 /// Plotters' units to a pixel. Its coordinates are whole numbers, and whole pixels would be too coarse.
 pub(super) const ZOOM: f64 = 2.0;
@@ -127,9 +127,21 @@ impl<'a> Canvas<'a> {
         self.draw(PathElement::new(path(through), style))
     }
 
-    pub fn dashed_line(&self, ends: [Spot; 2], style: ShapeStyle) -> Result<()> {
-        let dash = units(6.0);
-        self.draw(DashedPathElement::new(path(ends), dash, dash, style))
+    pub fn dashed_line(
+        &self,
+        through: impl IntoIterator<Item = Spot>,
+        dash: f64,
+        style: ShapeStyle,
+    ) -> Result<()> {
+        let dash = units(dash);
+        self.draw(DashedPathElement::new(path(through), dash, dash, style))
+    }
+
+    pub fn cross(&self, within: Rect, colour: RGBColor) -> Result<()> {
+        let Rect { x0, y0, x1, y1 } = within;
+        let style = stroke(colour, 1.5);
+        self.line([Spot::new(x0, y0), Spot::new(x1, y1)], style)?;
+        self.line([Spot::new(x0, y1), Spot::new(x1, y0)], style)
     }
 
     pub fn dot(&self, centre: Spot, radius: f64, colour: impl Color) -> Result<()> {
@@ -155,7 +167,7 @@ impl<'a> Canvas<'a> {
 
     /// Writes `text` in the middle of `rect` if it fits there.
     pub fn text_within(&self, text: &str, rect: Rect, font: Font) -> Result<()> {
-        if font.width(text) + 4.0 > rect.width() || font.size + 2.0 > rect.height() {
+        if !font.fits(text, rect) {
             return Ok(());
         }
         self.text(text, rect.center(), HPos::Center, font)
@@ -177,40 +189,12 @@ impl<'a> Canvas<'a> {
         Ok(())
     }
 
-    /// Writes `text` at the left margin, on up to two lines.
+    /// Writes `text` at the left margin, on as many lines as it needs.
     pub fn caption(&mut self, text: &str, font: Font) -> Result<()> {
-        let text = printable(text);
-        let share_that_fits = (WIDTH - 2.0 * MARGIN) / font.width(&text);
-        let columns = share_that_fits * textwrap::core::display_width(&text) as f64;
-        let lines = textwrap::wrap(&text, wrap_options(columns as usize));
-        for line in [lines[0].to_string(), lines[1..].join(" ")] {
-            if !line.is_empty() {
-                let y = self.strip(font.size + 7.0).center().y;
-                self.text(&line, Spot::new(MARGIN, y), HPos::Left, font)?;
-            }
+        for line in font.wrapped(text, WIDTH - 2.0 * MARGIN) {
+            let y = self.strip(font.size + 7.0).center().y;
+            self.text(&line, Spot::new(MARGIN, y), HPos::Left, font)?;
         }
-        Ok(())
-    }
-
-    /// Writes names beside their colours, in rows. Plotters' own legend is a column that covers the data.
-    pub fn legend(
-        &mut self,
-        entries: impl IntoIterator<Item = (impl AsRef<str>, RGBColor)>,
-    ) -> Result<()> {
-        const SWATCH: f64 = 10.0;
-        const INDENT: f64 = 16.0;
-        let mut next = Spot::new(WIDTH, 0.0);
-        for (name, colour) in entries {
-            let name = Font::LABEL.fitted(name.as_ref(), LONGEST_NAME);
-            let width = INDENT + Font::LABEL.width(&name);
-            if next.x + width > WIDTH - MARGIN {
-                next = Spot::new(MARGIN, self.strip(20.0).center().y);
-            }
-            self.rect(square(next + (SWATCH / 2.0, 0.0), SWATCH), colour)?;
-            self.text(&name, next + (INDENT, 0.0), HPos::Left, Font::LABEL)?;
-            next.x += width + 18.0;
-        }
-        self.strip(GAP);
         Ok(())
     }
 }

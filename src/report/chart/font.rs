@@ -1,11 +1,12 @@
 //! The embedded typeface, and how much room text takes in it.
 
+use kurbo::Rect;
 use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, TextStyle};
 use skrifa::instance::{LocationRef, Size};
 use skrifa::{FontRef, MetadataProvider};
 
 use super::palette::{INK, MUTED};
-use crate::report::text::printable;
+use crate::report::text::{printable, wrap_options};
 
 /// What a browser may use. All are about as wide as the embedded face, so the layout holds.
 const FAMILIES: &str = "Helvetica, Arial, Liberation Sans, DejaVu Sans Condensed, sans-serif";
@@ -82,6 +83,26 @@ impl Font {
     pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> f64 {
         let widths = texts.into_iter().map(|text| self.width(text));
         widths.fold(0.0, f64::max)
+    }
+
+    pub fn fits(self, text: &str, rect: Rect) -> bool {
+        self.width(text) + 4.0 <= rect.width() && self.size + 2.0 <= rect.height()
+    }
+
+    /// `text` made printable, and broken into lines no wider than `room`.
+    pub fn wrapped(self, text: &str, room: f64) -> Vec<String> {
+        let text = printable(text);
+        if text.is_empty() {
+            return Vec::new();
+        }
+        // Textwrap counts characters, so start from how many fit on average and narrow until every line does.
+        let share_that_fits = room / self.width(&text);
+        let most_columns = share_that_fits * textwrap::core::display_width(&text) as f64;
+        let lines = (1..=most_columns as usize)
+            .rev()
+            .map(|columns| textwrap::wrap(&text, wrap_options(columns).break_words(true)))
+            .find(|lines| lines.iter().all(|line| self.width(line) <= room));
+        lines.into_iter().flatten().map(String::from).collect()
     }
 
     /// `text` made printable, and cut short with an ellipsis if it is wider than `room`.

@@ -4,9 +4,9 @@ use kurbo::Rect;
 use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
-use super::canvas::{Canvas, Spot, square, stroke};
+use super::canvas::{Canvas, GAP, MARGIN, Spot, WIDTH, square, stroke};
 use super::font::Font;
-use super::palette::{self, PAPER, WASH};
+use super::palette::{self, PAPER, REFUSED, WASH};
 use super::panel::{Frame, Grid};
 use super::scale::{SMALLEST, Scale, band, extent, is_drawable};
 use super::{Cell, HeatMap, Role};
@@ -17,6 +17,8 @@ const SHADES: usize = 32;
 const LEAST_SPREAD: f64 = 0.1;
 const KEY_WIDTH: f64 = 320.0;
 const SWATCH: f64 = 14.0;
+const BORDER: f64 = 3.0;
+const BORDER_DASH: f64 = 7.0;
 
 /// Colours go by ratio where they can, so that one dreadful cell does not flatten the rest.
 struct Shading {
@@ -94,8 +96,12 @@ impl HeatMap {
         }
         // Borders come last, since they reach into the neighbouring cells.
         for (index, cell) in self.cells.iter().enumerate() {
-            if let Some(role) = cell.role {
-                draw_border(canvas, area(index), role)?;
+            let area = area(index);
+            match (cell.is_best, cell.is_today) {
+                (true, true) => draw_shared_border(canvas, area)?,
+                (true, false) => draw_border(canvas, area, Role::Best)?,
+                (false, true) => draw_border(canvas, area, Role::Current)?,
+                (false, false) => {}
             }
         }
         Ok(())
@@ -127,33 +133,70 @@ impl HeatMap {
             )?;
         }
 
-        let mut next = Spot::new(bar.x1 + 40.0, bar.center().y);
-        for (role, name) in [(Role::Best, "Best"), (Role::Current, "Current")] {
-            if self.cells.iter().any(|cell| cell.role == Some(role)) {
-                draw_border(canvas, square(next, SWATCH - 2.0), role)?;
-                canvas.text(name, next + (SWATCH, 0.0), HPos::Left, Font::LABEL)?;
-                next.x += Font::LABEL.width(name) + 3.0 * SWATCH;
-            }
-        }
-        if self
+        self.draw_legend(canvas, Spot::new(bar.x1 + 40.0, bar.center().y))
+    }
+
+    /// Explains the borders and the crosses, in a row that starts at `next`.
+    fn draw_legend(&self, canvas: &mut Canvas, mut next: Spot) -> Result<()> {
+        let has_best = self.cells.iter().any(|cell| cell.is_best);
+        let has_today = self.cells.iter().any(|cell| cell.is_today);
+        let has_refusal = self
             .cells
             .iter()
-            .any(|cell| cell.drawable_value().is_none())
-        {
-            draw_refusal(canvas, square(next, SWATCH))?;
-            canvas.text("Refused", next + (SWATCH, 0.0), HPos::Left, Font::LABEL)?;
+            .any(|cell| cell.drawable_value().is_none());
+        // Writes a name, and returns the room for its swatch.
+        let mut entry = |name: &str| -> Result<Rect> {
+            let swatch = square(next, SWATCH - 2.0);
+            canvas.text(name, next + (SWATCH, 0.0), HPos::Left, Font::LABEL)?;
+            next.x += Font::LABEL.width(name) + 3.0 * SWATCH;
+            Ok(swatch)
+        };
+        if has_best {
+            draw_border(canvas, entry("Best")?, Role::Best)?;
         }
+        if has_today {
+            draw_border(canvas, entry("Today")?, Role::Current)?;
+        }
+        if has_refusal {
+            draw_refusal(canvas, entry("Refused")?)?;
+        }
+
+        let Some(today) = self.today.as_ref().filter(|_| !has_today) else {
+            return Ok(());
+        };
+        let font = Font::LABEL.coloured(Role::Current.colour());
+        let start = next - (SWATCH / 2.0, 0.0);
+        if start.x + font.width(today) <= WIDTH - MARGIN {
+            return canvas.text(today, start, HPos::Left, font);
+        }
+        canvas.caption(today, font)?;
+        canvas.strip(GAP);
         Ok(())
     }
 }
 
-/// The best cell's border has a filled corner, so that colour is not all that parts it from the current one's.
-fn draw_border(canvas: &Canvas, cell: Rect, role: Role) -> Result<()> {
+fn outline(cell: Rect) -> [Spot; 6] {
     let Rect { x0, y0, x1, y1 } = cell;
     // The first side is drawn again, so that its corner is joined like the others.
-    let around = [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0), (x1, y0)].map(Spot::from);
-    canvas.line(around, stroke(PAPER, 5.0))?;
-    canvas.line(around, stroke(role.colour(), 3.0))?;
+    [(x0, y0), (x1, y0), (x1, y1), (x0, y1), (x0, y0), (x1, y0)].map(Spot::from)
+}
+
+/// The border of a cell that is both the best and today's, whose colours take turns.
+fn draw_shared_border(canvas: &Canvas, cell: Rect) -> Result<()> {
+    draw_border(canvas, cell, Role::Best)?;
+    let once_around = outline(cell).into_iter().skip(1);
+    canvas.dashed_line(
+        once_around,
+        BORDER_DASH,
+        stroke(Role::Current.colour(), BORDER),
+    )
+}
+
+/// The best cell's border has a filled corner, so that colour is not all that parts it from the current one's.
+fn draw_border(canvas: &Canvas, cell: Rect, role: Role) -> Result<()> {
+    let Rect { x0, y0, .. } = cell;
+    canvas.line(outline(cell), stroke(PAPER, BORDER + 2.0))?;
+    canvas.line(outline(cell), stroke(role.colour(), BORDER))?;
     if role == Role::Best {
         let side = (0.8 * cell.size().min_side()).min(SWATCH);
         let corner = [(x0, y0), (x0 + side, y0), (x0, y0 + side)];
@@ -162,7 +205,13 @@ fn draw_border(canvas: &Canvas, cell: Rect, role: Role) -> Result<()> {
     Ok(())
 }
 
+/// Says so in a word, or with a cross where the word does not fit.
 fn draw_refusal(canvas: &Canvas, cell: Rect) -> Result<()> {
     canvas.rect(cell, WASH)?;
-    canvas.text_within("×", cell, Font::NOTE)
+    let font = Font::NOTE.coloured(REFUSED);
+    if font.fits("refused", cell) {
+        return canvas.text("refused", cell.center(), HPos::Center, font);
+    }
+    let side = cell.size().min_side().min(SWATCH) / 2.0;
+    canvas.cross(square(cell.center(), side), REFUSED)
 }

@@ -1,8 +1,10 @@
 //! Draws each size bin's share of the files beside its share of the bytes.
 
 use kurbo::Rect;
+use plotters::style::RGBColor;
 
 use super::canvas::Canvas;
+use super::legend::Entry;
 use super::panel::{Frame, Grid};
 use super::scale::{Fit, Scale};
 use super::ticks::Tick;
@@ -10,6 +12,8 @@ use super::{Axis, Bin, Histogram, Unit, palette};
 use crate::Result;
 use crate::units::{Bytes, counted, percent};
 
+/// For the files and for the bytes.
+const COLOURS: [RGBColor; 2] = [palette::ACCENT, palette::ORANGE];
 const HEIGHT: f64 = 220.0;
 const WIDEST_BAR: f64 = 60.0;
 /// Keeps a bin that holds anything from looking empty.
@@ -26,7 +30,12 @@ impl Histogram {
             ]
         };
         let names = ["Share of files", "Share of bytes"];
-        canvas.legend(names.into_iter().zip(palette::series()))?;
+        canvas.legend(
+            names
+                .into_iter()
+                .zip(COLOURS)
+                .map(|(name, colour)| Entry::area(name, colour)),
+        )?;
         let axis = Axis::linear("", Unit::Share);
         let y = Scale::fitted(&axis, self.bins.iter().flat_map(shares), Fit::FromZero, 6);
         let panel = Frame::new(self.size_scale(), y, HEIGHT, Grid::Horizontal).draw(canvas)?;
@@ -38,10 +47,7 @@ impl Histogram {
                 if share > 0.0 {
                     let left = column.center().x - width + side as f64 * width;
                     let top = panel.spot(0.0, share).y.min(column.y1 - LOWEST_BAR);
-                    canvas.rect(
-                        Rect::new(left, top, left + width, column.y1),
-                        palette::nth(side),
-                    )?;
+                    canvas.rect(Rect::new(left, top, left + width, column.y1), COLOURS[side])?;
                 }
             }
             let [of_files, of_bytes] = shares(bin).map(percent);

@@ -8,6 +8,7 @@ mod curves;
 mod font;
 mod heat_map;
 mod histogram;
+mod legend;
 mod palette;
 mod panel;
 mod raster;
@@ -24,7 +25,7 @@ pub(crate) struct Chart {
     /// The stem of its file names, such as `job-time`.
     pub name: String,
     pub title: String,
-    /// A line under the title. May be empty.
+    /// Text under the title, on as many lines as it needs. May be empty.
     pub subtitle: String,
     pub plot: Plot,
 }
@@ -64,7 +65,7 @@ pub(crate) enum Unit {
     Bytes,
     Seconds,
     Number,
-    /// From 0 to 1.
+    /// A fraction, shown as a percentage. It may exceed 1.
     Share,
 }
 
@@ -84,6 +85,8 @@ pub(crate) struct Curves {
     pub series: Vec<Series>,
     pub marks: Vec<Mark>,
     pub guides: Vec<Guide>,
+    /// The values of x at which the setting is refused.
+    pub refused: Vec<f64>,
 }
 
 pub(crate) struct Series {
@@ -91,7 +94,23 @@ pub(crate) struct Series {
     pub name: String,
     /// Whether a line joins the points.
     pub joined: bool,
+    /// An index into the palette of series: 0 is the accent, and 1 a dark grey for today's setting.
+    pub colour: usize,
+    pub dashed: bool,
     pub points: Vec<Point>,
+}
+
+impl Series {
+    /// Points joined by a solid line in the accent colour.
+    pub fn line(name: &str, points: Vec<Point>) -> Self {
+        Self {
+            name: name.into(),
+            joined: true,
+            colour: 0,
+            dashed: false,
+            points,
+        }
+    }
 }
 
 pub(crate) struct Point {
@@ -136,12 +155,15 @@ pub(crate) struct HeatMap {
     pub unit: Unit,
     /// Row after row. The first row is drawn at the bottom.
     pub cells: Vec<Cell>,
+    /// What the legend says of today's setting when no cell is today's.
+    pub today: Option<String>,
 }
 
 pub(crate) struct Cell {
     /// `None` where the setting is refused.
     pub value: Option<f64>,
-    pub role: Option<Role>,
+    pub is_best: bool,
+    pub is_today: bool,
     pub tip: String,
 }
 
@@ -150,6 +172,16 @@ pub(crate) struct Timeline {
     /// Where the time axis ends, in seconds, so that two timelines can share a scale.
     pub until: f64,
     pub attempts: Vec<Stretch>,
+    pub words: TimelineWords,
+}
+
+/// What a timeline calls the attempts that read the input.
+#[derive(Clone, Copy)]
+pub(crate) struct TimelineWords {
+    /// Their one name where there is no locality to tell them apart.
+    pub task: &'static str,
+    /// False for an object store, which has no nodes or racks to be local to.
+    pub has_locality: bool,
 }
 
 /// One attempt on a timeline, in seconds since the job was submitted.
@@ -178,8 +210,14 @@ pub(crate) enum Shade {
 pub(crate) struct Bars {
     pub axis: Axis,
     /// For the legend, which is drawn only when there are several parts.
-    pub parts: Vec<String>,
+    pub parts: Vec<BarPart>,
     pub bars: Vec<Bar>,
+}
+
+pub(crate) struct BarPart {
+    pub name: String,
+    /// An index from 0 to 10 into the palette of parts. Bars of a single part ignore it.
+    pub colour: usize,
 }
 
 pub(crate) struct Bar {

@@ -12,25 +12,43 @@ pub(super) const GRID: RGBColor = RGBColor(232, 235, 239);
 pub(super) const WASH: RGBColor = RGBColor(245, 247, 249);
 
 const BLUE: RGBColor = RGBColor(0, 114, 178);
-const ORANGE: RGBColor = RGBColor(230, 159, 0);
-pub(super) const SKY: RGBColor = RGBColor(136, 204, 238);
+pub(super) const ORANGE: RGBColor = RGBColor(230, 159, 0);
+const SKY: RGBColor = RGBColor(136, 204, 238);
 const WINE: RGBColor = RGBColor(136, 34, 85);
 const TEAL: RGBColor = RGBColor(68, 170, 153);
 const SAND: RGBColor = RGBColor(221, 204, 119);
 const INDIGO: RGBColor = RGBColor(51, 34, 136);
 const ROSE: RGBColor = RGBColor(204, 102, 119);
+const PURPLE: RGBColor = RGBColor(170, 68, 153);
+const GREEN: RGBColor = RGBColor(17, 119, 51);
+const SILVER: RGBColor = RGBColor(200, 205, 212);
+const SLATE: RGBColor = RGBColor(75, 85, 99);
 
-/// The colour of the series or part at `index`.
-pub(super) fn nth(index: usize) -> RGBColor {
-    let colours = [
-        BLUE, ORANGE, WINE, SKY, TEAL, SAND, INDIGO, ROSE, FAINT, INK,
-    ];
-    colours[index % colours.len()]
+pub(super) const ACCENT: RGBColor = BLUE;
+pub(super) const REFUSED: RGBColor = RGBColor(170, 40, 50);
+
+/// The colour of a series. The indices wrap around.
+pub(super) fn series(index: usize) -> RGBColor {
+    const COLOURS: [RGBColor; 9] = [ACCENT, SLATE, ORANGE, WINE, SKY, TEAL, SAND, INDIGO, ROSE];
+    COLOURS[index % COLOURS.len()]
 }
 
-/// The colours of the series or parts, in order and without end.
-pub(super) fn series() -> impl Iterator<Item = RGBColor> {
-    (0..).map(nth)
+/// The colour of a part of the time. Neighbours differ in lightness as well as in hue.
+pub(super) fn part(index: usize) -> RGBColor {
+    const COLOURS: [RGBColor; 11] = [
+        INDIGO, // planning
+        PURPLE, // master start
+        SILVER, // waiting
+        ORANGE, // start-up
+        WINE,   // opening
+        SAND,   // disks
+        GREEN,  // network
+        SKY,    // processing
+        ROSE,   // sharing cores
+        SLATE,  // the tail
+        TEAL,   // after the maps
+    ];
+    COLOURS[index % COLOURS.len()]
 }
 
 /// The colour of a heat map at `depth`, from light at 0 to dark at 1.

@@ -36,6 +36,8 @@ pub(super) struct Frame {
     pub grid: Grid,
     /// Room to keep free at the right, for text beyond the end of the x axis.
     pub reserved: f64,
+    /// Room to keep free above the panel, for text.
+    pub headroom: f64,
     pub y_font: Font,
 }
 
@@ -47,6 +49,7 @@ impl Frame {
             height,
             grid,
             reserved: 0.0,
+            headroom: 0.0,
             y_font: Font::TICK,
         }
     }
@@ -54,7 +57,7 @@ impl Frame {
     /// Draws the axes and the grid below whatever is on the canvas.
     pub fn draw(mut self, canvas: &mut Canvas) -> Result<Panel> {
         canvas.caption(&self.y.title, Font::LABEL)?;
-        canvas.strip(GAP);
+        canvas.strip(GAP + self.headroom);
         self.fit_y_labels();
         let gutter = self.y_font.widest(self.y.labels()).ceil();
         canvas.gutter = canvas.gutter.max(gutter).max(LEAST_GUTTER);

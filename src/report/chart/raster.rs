@@ -48,6 +48,10 @@ pub(super) fn parse(svg: &str) -> Result<usvg::Tree> {
 }
 
 pub(super) fn png(svg: &str) -> Result<Vec<u8>> {
+    encode(&render(svg)?).map_err(failure)
+}
+
+pub(super) fn render(svg: &str) -> Result<Pixmap> {
     let tree = parse(svg)?;
     let zoom = ZOOM as f32;
     let width = (tree.size().width() * zoom) as u32;
@@ -58,7 +62,7 @@ pub(super) fn png(svg: &str) -> Result<Vec<u8>> {
         Transform::from_scale(zoom, zoom),
         &mut pixmap.as_mut(),
     );
-    encode(&pixmap).map_err(failure)
+    Ok(pixmap)
 }
 
 /// Quicker than [`Pixmap::encode_png`], since a chart is opaque and most rows repeat the one above.

@@ -7,8 +7,12 @@ use super::scale::{Fit, Scale};
 use super::*;
 
 const UNITS: [Unit; 4] = [Unit::Bytes, Unit::Seconds, Unit::Number, Unit::Share];
+const ON_HDFS: TimelineWords = TimelineWords {
+    task: "Map",
+    has_locality: true,
+};
 
-fn chart(words: &str, plot: Plot) -> Chart {
+pub(super) fn chart(words: &str, plot: Plot) -> Chart {
     Chart {
         name: "chart".to_owned(),
         title: words.to_owned(),
@@ -27,6 +31,8 @@ fn curves(axis: &Axis, values: &[f64], words: &str, marked: f64) -> Plot {
     let series = |joined| Series {
         name: words.into(),
         joined,
+        colour: 0,
+        dashed: joined,
         points: values.iter().map(point).collect(),
     };
     let mark = |role| Mark {
@@ -45,6 +51,7 @@ fn curves(axis: &Axis, values: &[f64], words: &str, marked: f64) -> Plot {
         x: axis.clone(),
         y: axis.clone(),
         series: vec![series(true), series(false)],
+        refused: values.to_vec(),
         marks: vec![mark(Role::Best), mark(Role::Current)],
         guides: values
             .iter()
@@ -63,7 +70,8 @@ fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] 
     let names = vec![words.to_owned(); values.len()];
     let cell = |&value: &f64| Cell {
         value: Some(value),
-        role: Some(Role::Best),
+        is_best: true,
+        is_today: value > 1.0,
         tip: words.into(),
     };
     let stretch = |&value: &f64| Stretch {
@@ -92,15 +100,20 @@ fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] 
             columns: names.clone(),
             rows: names.clone(),
             unit,
+            today: Some(words.into()),
             cells: values.iter().map(cell).collect(),
         }),
         Plot::Timeline(Timeline {
             until: first,
+            words: ON_HDFS,
             attempts: values.iter().map(stretch).collect(),
         }),
         Plot::Bars(Bars {
             axis,
-            parts: names,
+            parts: names
+                .into_iter()
+                .map(|name| BarPart { name, colour: 3 })
+                .collect(),
             bars: values.iter().map(bar).collect(),
         }),
         Plot::Histogram(Histogram {
@@ -111,7 +124,7 @@ fn every_kind(values: &[f64], words: &str, unit: Unit, log: bool) -> [Chart; 5] 
 }
 
 /// Every shape and text of `group`, however deeply nested.
-fn leaves(group: &usvg::Group) -> Vec<&usvg::Node> {
+pub(super) fn leaves(group: &usvg::Group) -> Vec<&usvg::Node> {
     let mut found = Vec::new();
     for node in group.children() {
         match node {
@@ -123,7 +136,7 @@ fn leaves(group: &usvg::Group) -> Vec<&usvg::Node> {
 }
 
 /// Parses the chart as the renderer does, so that text counts with its real extent.
-fn assert_in_frame(chart: &Chart, case: &str) {
+pub(super) fn assert_in_frame(chart: &Chart, case: &str) {
     let svg = chart.svg().unwrap();
     assert!(!svg.contains("NaN"), "{case}");
     let tree = raster::parse(&svg).unwrap();
@@ -285,6 +298,7 @@ fn a_timeline_stays_small_however_many_attempts_it_has() {
             "Attempts",
             Plot::Timeline(Timeline {
                 until: 1000.0,
+                words: ON_HDFS,
                 attempts: (0..count).map(attempt).collect(),
             }),
         );
@@ -297,5 +311,108 @@ fn a_timeline_stays_small_however_many_attempts_it_has() {
             png.len()
         );
         assert!(svg.matches("<title>").count() >= count.min(200) as usize);
+    }
+}
+
+fn svg_of(plot: Plot) -> String {
+    chart("", plot).svg().unwrap()
+}
+
+#[test]
+fn a_long_subtitle_is_wrapped_and_loses_no_word() {
+    let words: Vec<_> = (0..40).map(|index| format!("WWW{index}w")).collect();
+    let chart = Chart {
+        subtitle: words.join(" "),
+        ..chart("", Plot::Histogram(Histogram { bins: Vec::new() }))
+    };
+    assert_in_frame(&chart, "a long subtitle");
+    let svg = chart.svg().unwrap();
+    assert!(words.iter().all(|word| svg.contains(word)));
+}
+
+#[test]
+fn an_axis_of_shares_can_lie_around_the_whole() {
+    let scale = Scale::fitted(&Axis::linear("", Unit::Share), [0.9, 1.2], Fit::Snug, 6);
+    assert_eq!(
+        scale.labels().collect::<Vec<_>>(),
+        ["90%", "100%", "110%", "120%"]
+    );
+}
+
+#[test]
+fn a_heat_map_says_what_is_refused_and_where_today_is() {
+    let svg = |is_today| {
+        let cell = |value: Option<f64>| Cell {
+            value,
+            is_best: value.is_some(),
+            is_today: value.is_some() && is_today,
+            tip: String::new(),
+        };
+        svg_of(Plot::HeatMap(HeatMap {
+            x_label: String::new(),
+            y_label: String::new(),
+            columns: vec!["a".into(), "b".into()],
+            rows: vec!["c".into()],
+            unit: Unit::Seconds,
+            cells: vec![cell(Some(1.0)), cell(None)],
+            today: Some("Elsewhere".into()),
+        }))
+    };
+    let on_grid = svg(true);
+    assert!(
+        ["Best", "Today", "refused"]
+            .iter()
+            .all(|word| on_grid.contains(word))
+    );
+    assert!(!on_grid.contains("Elsewhere"));
+    let off_grid = svg(false);
+    assert!(off_grid.contains("Elsewhere") && !off_grid.contains("Today"));
+}
+
+#[test]
+fn a_part_keeps_its_colour_unless_it_is_alone() {
+    let shows = |colours: &[usize], wanted: plotters::style::RGBColor| {
+        let part = |&colour: &usize| BarPart {
+            name: String::new(),
+            colour,
+        };
+        let svg = svg_of(Plot::Bars(Bars {
+            axis: Axis::linear("", Unit::Seconds),
+            parts: colours.iter().map(part).collect(),
+            bars: vec![Bar {
+                label: String::new(),
+                values: vec![1.0; colours.len()],
+                interval: None,
+            }],
+        }));
+        svg.contains(&format!(
+            "#{:02X}{:02X}{:02X}",
+            wanted.0, wanted.1, wanted.2
+        ))
+    };
+    assert!(shows(&[7, 9], palette::part(7)) && shows(&[2, 7], palette::part(7)));
+    assert!(shows(&[7], palette::ACCENT) && !shows(&[7], palette::part(7)));
+}
+
+#[test]
+fn a_timeline_without_locality_has_one_name_for_its_tasks() {
+    // The attempts are drawn one by one, and then counted.
+    for each in [1, 200] {
+        let attempt = |&shade: &Shade| Stretch {
+            node: 0,
+            start: 0.0,
+            end: 1.0,
+            shade,
+        };
+        let svg = svg_of(Plot::Timeline(Timeline {
+            until: 1.0,
+            attempts: Shade::VARIANTS.repeat(each).iter().map(attempt).collect(),
+            words: TimelineWords {
+                task: "Scan",
+                has_locality: false,
+            },
+        }));
+        assert!(svg.contains(&format!("Scan ({})", 3 * each)) && svg.contains("Reduce"));
+        assert!(!svg.contains("-local") && !svg.contains("-rack"));
     }
 }

@@ -5,11 +5,12 @@ use plotters::style::Color;
 use strum::VariantArray;
 
 use super::canvas::Canvas;
+use super::legend::Entry;
 use super::palette::MUTED;
 use super::panel::{Frame, Grid, Panel};
 use super::scale::{Fit, Scale, band, is_drawable};
 use super::ticks::Tick;
-use super::{Axis, Shade, Stretch, Timeline, Unit};
+use super::{Axis, Shade, Stretch, Timeline, TimelineWords, Unit};
 use crate::Result;
 use crate::units::{grouped, significant};
 
@@ -25,15 +26,17 @@ const LEAST_COUNT: f64 = 1e-4;
 impl Timeline {
     pub(super) fn draw(&self, canvas: &mut Canvas) -> Result<()> {
         let attempts: Vec<&Stretch> = self.attempts.iter().filter(|it| it.is_drawable()).collect();
+        let words = self.words;
         let mut legend = Vec::new();
         let mut shades = Vec::new();
         for &shade in Shade::VARIANTS {
-            let count = attempts.iter().filter(|it| it.shade == shade).count();
+            let count = attempts
+                .iter()
+                .filter(|it| words.shown(it.shade) == shade)
+                .count();
             if count > 0 {
-                legend.push((
-                    format!("{shade} ({})", grouped(count as u64)),
-                    shade.colour(),
-                ));
+                let name = format!("{} ({})", words.name(shade), grouped(count as u64));
+                legend.push(Entry::area(name, shade.colour()));
                 shades.push(shade);
             }
         }
@@ -48,10 +51,27 @@ impl Timeline {
             10,
         );
         if attempts.len() <= MOST_BARS {
-            draw_by_node(canvas, attempts, time)
+            draw_by_node(canvas, attempts, time, words)
         } else {
-            draw_running(canvas, &attempts, &shades, time.end)?;
-            draw_longest(canvas, attempts, time)
+            draw_running(canvas, &attempts, &shades, time.end, words)?;
+            draw_longest(canvas, attempts, time, words)
+        }
+    }
+}
+
+impl TimelineWords {
+    /// The shade in which an attempt is drawn. Without locality, one stands for all three.
+    fn shown(self, shade: Shade) -> Shade {
+        match shade {
+            Shade::RackLocal | Shade::OffRack if !self.has_locality => Shade::NodeLocal,
+            _ => shade,
+        }
+    }
+
+    fn name(self, shade: Shade) -> String {
+        match self.shown(shade) {
+            Shade::NodeLocal if !self.has_locality => self.task.to_owned(),
+            shown => shown.to_string(),
         }
     }
 }
@@ -65,7 +85,13 @@ impl Stretch {
         f64::from(self.end) - f64::from(self.start)
     }
 
-    fn draw(&self, canvas: &mut Canvas, panel: &Panel, lane: usize) -> Result<()> {
+    fn draw(
+        &self,
+        canvas: &mut Canvas,
+        panel: &Panel,
+        lane: usize,
+        words: TimelineWords,
+    ) -> Result<()> {
         let area = panel.rect(self.start.into()..self.end.into(), band(lane));
         // Gaps part a bar from its neighbours, unless the lane is too thin to spare them.
         let gap = if area.height() < 2.0 {
@@ -76,12 +102,16 @@ impl Stretch {
         let x1 = (area.x1 - 0.5).max(area.x0 + 1.0);
         canvas.rect(
             Rect { x1, ..area }.inflate(0.0, -gap / 2.0),
-            self.shade.colour(),
+            words.shown(self.shade).colour(),
         )?;
 
         let start = Unit::Seconds.show(self.start.into());
         let length = Unit::Seconds.show(self.seconds());
-        let tip = format!("{}, node {}: {length} from {start}", self.shade, self.node);
+        let tip = format!(
+            "{}, node {}: {length} from {start}",
+            words.name(self.shade),
+            self.node
+        );
         canvas.tip(area.with_size((area.width().max(4.0), area.height())), tip);
         Ok(())
     }
@@ -105,7 +135,12 @@ fn lane_scale(title: &str, count: usize, ticks: Vec<Tick>) -> Scale {
     Scale::linear(title, band(0).start..band(count).start, ticks).reversed()
 }
 
-fn draw_by_node(canvas: &mut Canvas, mut attempts: Vec<&Stretch>, time: Scale) -> Result<()> {
+fn draw_by_node(
+    canvas: &mut Canvas,
+    mut attempts: Vec<&Stretch>,
+    time: Scale,
+    words: TimelineWords,
+) -> Result<()> {
     attempts.sort_by(|a, b| a.node.cmp(&b.node).then(a.start.total_cmp(&b.start)));
     let mut all_lanes = Vec::new();
     let mut node_bands = Vec::new();
@@ -130,7 +165,7 @@ fn draw_by_node(canvas: &mut Canvas, mut attempts: Vec<&Stretch>, time: Scale) -
     }
     for (index, lane) in all_lanes.iter().enumerate() {
         for attempt in lane {
-            attempt.draw(canvas, &panel, index)?;
+            attempt.draw(canvas, &panel, index, words)?;
         }
     }
     Ok(())
@@ -170,9 +205,13 @@ fn draw_running(
     attempts: &[&Stretch],
     shades: &[Shade],
     until: f64,
+    words: TimelineWords,
 ) -> Result<()> {
     let layer = |&shade: &Shade| {
-        let own = attempts.iter().copied().filter(|it| it.shade == shade);
+        let own = attempts
+            .iter()
+            .copied()
+            .filter(|it| words.shown(it.shade) == shade);
         Layer {
             shade,
             counts: running(own, until),
@@ -207,7 +246,7 @@ fn draw_running(
     for slice in 0..SLICES {
         let mut counts = Vec::new();
         for layer in layers.iter().filter(|layer| layer.counts[slice] > 0.0) {
-            let name = layer.shade.to_string().to_lowercase();
+            let name = words.name(layer.shade).to_lowercase();
             counts.push(format!("{} {name}", significant(layer.counts[slice])));
         }
         if !counts.is_empty() {
@@ -221,7 +260,12 @@ fn draw_running(
 }
 
 /// Draws the longest of `attempts`, of which there must be more than [`LONGEST`].
-fn draw_longest(canvas: &mut Canvas, mut attempts: Vec<&Stretch>, time: Scale) -> Result<()> {
+fn draw_longest(
+    canvas: &mut Canvas,
+    mut attempts: Vec<&Stretch>,
+    time: Scale,
+    words: TimelineWords,
+) -> Result<()> {
     attempts.select_nth_unstable_by(LONGEST, |a, b| {
         b.seconds()
             .total_cmp(&a.seconds())
@@ -236,7 +280,7 @@ fn draw_longest(canvas: &mut Canvas, mut attempts: Vec<&Stretch>, time: Scale) -
     );
     let panel = Frame::new(time, y, 8.0 * LONGEST as f64, Grid::Vertical).draw(canvas)?;
     for (index, attempt) in attempts.iter().enumerate() {
-        attempt.draw(canvas, &panel, index)?;
+        attempt.draw(canvas, &panel, index, words)?;
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The slow, obvious model that tests hold the fast one against: progressive filling after every change.
 //!
-//! It is compared on time alone, so it keeps no account of stalls or effort.
+//! It is compared on time alone, so it keeps no account of stalls.
 
 use super::fabric::{ByteCost, Fabric};
 use super::flow::{Flow, FlowId, Sharing, Stall};
@@ -145,9 +145,5 @@ impl Sharing for ExactSolver<'_> {
     fn bytes_left(&self, now: Instant, id: FlowId) -> f64 {
         let flow = self.flows.iter().find(|flow| flow.id == id).unwrap();
         flow.bytes_left - flow.speed * (now - self.now).secs()
-    }
-
-    fn effort(&self) -> usize {
-        0
     }
 }

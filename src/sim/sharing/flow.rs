@@ -74,6 +74,4 @@ pub(crate) trait Sharing {
     /// Ends the flow that `next_finish` was for, and gives it with how long it stalled.
     fn finish(&mut self) -> (FlowId, Stall);
     fn bytes_left(&self, now: Instant, id: FlowId) -> f64;
-    /// How many times the model has worked out a flow's speed.
-    fn effort(&self) -> usize;
 }

@@ -37,7 +37,6 @@ pub(crate) struct MaxMinSolver<'a> {
     cores: Vec<Cores>,
     stale_devices: Vec<u32>,
     stale_links: Vec<u32>,
-    effort: usize,
     /// The speeds that the flows of one device or link could have elsewhere. Kept between solves for its allocation.
     demands: Vec<f64>,
 }
@@ -189,7 +188,6 @@ impl<'a> MaxMinSolver<'a> {
             ],
             stale_devices: Vec::new(),
             stale_links: Vec::new(),
-            effort: 0,
             demands: Vec::new(),
             fabric,
         }
@@ -289,7 +287,6 @@ impl<'a> MaxMinSolver<'a> {
             }
             self.demands.push(demand);
         }
-        self.effort += self.demands.len();
         device.level = water_level(&self.demands, device.capacity);
     }
 
@@ -356,7 +353,6 @@ impl<'a> MaxMinSolver<'a> {
             let device = &self.devices[self.device_of[id.index()] as usize];
             crossing.limit(least(crossing.top_speed, device.level), &self.links)
         }));
-        self.effort += flows.len();
         let level = water_level(&self.demands, capacity);
         let mut load = 0.0;
         for (position, id) in flows.iter().enumerate() {
@@ -464,9 +460,5 @@ impl Sharing for MaxMinSolver<'_> {
         let device = &self.devices[self.device_of[id.index()] as usize];
         let flow = &device.flows[self.position_of(id)];
         flow.bytes_left - flow.speed * (now - device.solved).secs()
-    }
-
-    fn effort(&self) -> usize {
-        self.effort
     }
 }

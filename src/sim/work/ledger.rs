@@ -10,11 +10,6 @@ use crate::sim::run::Run;
 use crate::sim::sharing::Stall;
 use crate::units::{Instant, Span};
 
-/// So many chunks cost about as much to simulate as one plain task.
-const CHUNKS_PER_TASK: usize = 5;
-/// Working out so many flows' speeds costs about as much as simulating one plain task.
-const SPEEDS_PER_TASK: usize = 25;
-
 /// What only a job's master knows of how it ended.
 #[derive(Clone, Copy)]
 pub(crate) struct Completion {
@@ -157,17 +152,10 @@ impl Ledger {
     }
 
     /// Sums up a job whose last attempt ended at `now`.
-    pub fn outcome(
-        self,
-        run: &Run,
-        completion: Completion,
-        now: Instant,
-        speeds_solved: usize,
-    ) -> Outcome {
+    pub fn outcome(self, run: &Run, completion: Completion, now: Instant) -> Outcome {
         let finish = now + completion.commit;
         let job = finish - run.submitted;
         let maps = self.maps_by_locality.values().sum::<u64>().max(1) as f64;
-        let chunks = run.tasks.splits.all_chunks().len();
         let attempts_and_master = self.maps.running + self.reduce_seconds + job.secs();
         Outcome {
             failed: completion.failed,
@@ -181,7 +169,6 @@ impl Ledger {
             killed_attempts: self.killed_attempts,
             breakdown: self.breakdown(run, completion.maps_done, finish),
             lower_bound: self.lower_bound(run),
-            effort: self.attempts + chunks / CHUNKS_PER_TASK + speeds_solved / SPEEDS_PER_TASK,
             attempts: self.records.unwrap_or_default(),
         }
     }

@@ -73,15 +73,13 @@ pub(crate) struct Attempts<'a> {
     tasks: Vec<Task>,
     seed: Seed,
     ledger: Ledger,
-    /// The solver's effort before this application began.
-    earlier_effort: usize,
     /// Kept between launches for its allocation.
     flows: Vec<Flow>,
 }
 
 impl<'a> Attempts<'a> {
     /// No attempts yet, for a master that became ready at `now`.
-    pub fn new(app: AppId, run: &'a Run<'a>, now: Instant, machines: &Machines) -> Self {
+    pub fn new(app: AppId, run: &'a Run<'a>, now: Instant) -> Self {
         Self {
             app,
             run,
@@ -89,7 +87,6 @@ impl<'a> Attempts<'a> {
             tasks: vec![Task::default(); run.tasks.len() + run.reduces as usize],
             seed: run.seed.named("attempts"),
             ledger: Ledger::new(now, run.records_attempts),
-            earlier_effort: machines.sharing.effort(),
             flows: Vec::new(),
         }
     }
@@ -111,11 +108,9 @@ impl<'a> Attempts<'a> {
         now: Instant,
         machines: &mut Machines,
     ) -> Outcome {
-        // Sharing out what its last flows left behind is part of this job's effort.
+        // What its last flows left behind is shared out before the next job starts.
         machines.next_flow_end();
-        let speeds_solved = machines.sharing.effort() - self.earlier_effort;
-        self.ledger
-            .outcome(self.run, completion, now, speeds_solved)
+        self.ledger.outcome(self.run, completion, now)
     }
 }
 

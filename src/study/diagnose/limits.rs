@@ -1,10 +1,10 @@
 //! Limits that a job comes near, in its engine and in what a calibration can vouch for.
 
 use super::{Check, Examined};
+use crate::case::Case;
 use crate::cluster::Storage;
 use crate::conf::{Prop, Properties};
 use crate::finding::{Code, Finding};
-use crate::format::SizeUnit;
 use crate::split::{Metadata, client_heap};
 use crate::study::Estimate;
 use crate::units::{Bytes, counted, grouped, percent};
@@ -36,7 +36,7 @@ fn split_metadata(examined: &Examined) -> Option<Finding> {
     } = metadata;
     let message = |verdict: String| {
         format!(
-            "Split metadata may take {} bytes, and {} need {verdict}. Make fewer splits; failing that, set `{}=-1`.",
+            "Split metadata is limited to {} bytes, and {} need {verdict}. Make fewer splits; failing that, set `{}=-1`.",
             grouped(limit),
             counted(splits.len(), "split"),
             Prop::MaxMetainfoSize.name()
@@ -112,6 +112,10 @@ fn hosts_cut_off(examined: &Examined) -> Option<Finding> {
     let finding = Finding::warning(Code::HostsCutOff, message)
         .number("splits", cut.len() as f64)
         .number("local_bytes", local);
+    // Locality is not worth cutting the input finer than its files and blocks already are.
+    if size < scan.dataset.total().0 / scan.dataset.block_count().max(1) as u64 {
+        return Some(finding);
+    }
     Some(finding.fixed_by(scan.properties_for(1 << size.ilog2())))
 }
 
@@ -162,24 +166,33 @@ fn slow_planning(examined: &Examined) -> Option<Finding> {
 }
 
 fn beyond_calibration(examined: &Examined) -> Option<Finding> {
-    /// So many times smaller or larger.
-    const FAR: u64 = 4;
-    let [smallest, largest] = examined.case.calibration()?.split_sizes;
-    let mean = Bytes(examined.scan.dataset.total().0 / examined.splits.len().max(1) as u64);
-    if examined.scan.size_unit() != SizeUnit::Bytes
-        || mean.0 >= smallest.0 / FAR && mean.0 / FAR <= largest.0
-    {
+    outside_calibration(examined.case, examined.splits.len() as f64)
+}
+
+/// For a setting of so many `splits`.
+pub(crate) fn outside_calibration(case: &Case, splits: f64) -> Option<Finding> {
+    let calibration = case.calibration()?;
+    let doublings = case.extrapolation(splits);
+    if doublings < 1.0 {
         return None;
     }
-    let seen = if smallest == largest {
-        smallest.to_string()
+    let [smallest, largest] = calibration.split_sizes;
+    let mut seen = if smallest == largest {
+        format!("splits of {smallest}")
     } else {
-        format!("{smallest} to {largest}")
+        format!("splits of {smallest} to {largest}")
     };
+    if let (Some(input), Some(nodes)) = (calibration.input, calibration.nodes) {
+        seen += &format!(" and {input} of input on {}", counted(nodes, "node"));
+    }
+    let total = case.dataset().total();
     let message = format!(
-        "Splits of {mean} are far outside the {seen} that the costs were calibrated on. A run near this size would check the prediction."
+        "The costs were calibrated on {seen}. This is far from that, with splits of {} and {total} of input on {}, so its interval is wider. \
+         A real run near it would check the prediction.",
+        Bytes((total.0 as f64 / splits.max(1.0)) as u64),
+        counted(case.cluster().workers(), "node")
     );
-    Some(Finding::warning(Code::BeyondCalibration, message).number("split_bytes", mean.0 as f64))
+    Some(Finding::warning(Code::BeyondCalibration, message).number("doublings", doublings))
 }
 
 pub(super) fn failed_runs(estimate: &Estimate) -> Option<Finding> {

@@ -2,14 +2,17 @@
 //!
 //! Those that go with one format are in its own file.
 
+mod containers;
 mod limits;
 mod names;
 mod shape;
 
+pub(crate) use self::limits::outside_calibration;
 use super::estimate::Estimate;
 use super::splitting::Splitting;
 use crate::case::Case;
-use crate::finding::Finding;
+use crate::conf::{Prop, Topic};
+use crate::finding::{Code, Finding};
 use crate::format::Scan;
 use crate::split::Splits;
 
@@ -21,6 +24,7 @@ struct Examined<'a> {
     splits: &'a Splits,
     /// The most maps that can run at once, if the job can run.
     slots: Option<u64>,
+    estimate: Option<&'a Estimate>,
 }
 
 type Check = fn(&Examined) -> Option<Finding>;
@@ -59,17 +63,49 @@ pub(crate) fn diagnose(
             splitting,
             splits: &splitting.splits,
             slots,
+            estimate,
         };
         findings.extend(names::ignored_settings(&examined));
         findings.extend(case.rules().findings(&examined.scan, examined.splits));
         let checks = names::CHECKS
             .iter()
             .chain(shape::CHECKS)
-            .chain(limits::CHECKS);
+            .chain(limits::CHECKS)
+            .chain(containers::CHECKS);
         findings.extend(checks.filter_map(|check| check(&examined)));
     }
+    // One answer has one size to paste, so the first finding that offers one keeps it.
+    let mut has_size = false;
     for finding in &mut findings {
+        if offers_a_size(finding) && std::mem::replace(&mut has_size, true) {
+            finding.fix = None;
+        }
         finding.fix = finding.fix.take().map(|fix| case.completed(fix));
+    }
+    findings
+}
+
+fn offers_a_size(finding: &Finding) -> bool {
+    let steers_splits = |name: &&str| {
+        Prop::named(name)
+            .is_some_and(|prop| prop.topic() == Topic::Format && prop != Prop::SparkRecursion)
+    };
+    finding.fix.as_ref().is_some_and(|fix| {
+        fix.code.is_some()
+            || fix
+                .properties
+                .iter()
+                .map(|(name, _)| name)
+                .any(steers_splits)
+    })
+}
+
+/// Findings for an answer that gives advice of its own: they explain, and offer no rival to it.
+pub(crate) fn without_rivals(mut findings: Vec<Finding>) -> Vec<Finding> {
+    for finding in &mut findings {
+        if offers_a_size(finding) || finding.code == Code::EarlyReduces {
+            finding.fix = None;
+        }
     }
     findings
 }

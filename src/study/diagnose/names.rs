@@ -76,7 +76,7 @@ pub(super) fn ignored_settings(examined: &Examined) -> Vec<Finding> {
     };
     let finding = |setting: &Setting| {
         let message = format!(
-            "`{}={}` is ignored by {}, which makes {}.",
+            "`{}`, set to {}, is ignored by {}, which makes {}.",
             setting.name,
             setting.text,
             case.rules().title(),

@@ -209,6 +209,9 @@ fn just_past_a_wave(examined: &Examined) -> Option<Finding> {
 fn mostly_startup(examined: &Examined) -> Option<Finding> {
     /// Up to one wave, start-ups overlap and fewer tasks would be no faster. So many are a burden even then.
     const MANY_TASKS: u64 = 500;
+    /// The fix aims for so many times more work than start-up in a task, and for no larger splits than this.
+    const AMPLE_WORK: f64 = 10.0;
+    const LARGEST: Bytes = Bytes::gib(1);
     let Examined { scan, splits, .. } = examined;
     let starting = examined.starting();
     let working = examined.working();
@@ -229,7 +232,17 @@ fn mostly_startup(examined: &Examined) -> Option<Finding> {
     let finding = Finding::warning(Code::TinyTasks, message)
         .number("tasks", splits.len() as f64)
         .number("startup_share", share);
-    Some(finding.fixed_by(scan.larger_splits(splits, 2 * examined.size_for_two_waves())))
+    // Past this size start-up is a small part of a task, however many waves there are.
+    let ample = (scan.amount() as f64 / splits.len() as f64 * starting / working.max(1e-9)
+        * AMPLE_WORK) as u64;
+    let ample = ample.clamp(
+        scan.dataset.largest_block().min(scan.amount()),
+        LARGEST.0.max(scan.dataset.largest_block()),
+    );
+    Some(
+        finding
+            .fixed_by(scan.larger_splits(splits, (2 * examined.size_for_two_waves()).min(ample))),
+    )
 }
 
 fn empty_tasks(examined: &Examined) -> Option<Finding> {
