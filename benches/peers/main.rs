@@ -260,7 +260,7 @@ fn growth_of_readers() {
             None,
         );
     }
-    let calibrate = |maps| format!("'{SPLITSIM}' calibrate {} --out out", inputs::history(maps));
+    let calibrate = |maps| format!("'{SPLITSIM}' calibrate {} --out job", inputs::history(maps));
     tenfold(
         "`calibrate --out`, 100,000 tasks",
         2,
